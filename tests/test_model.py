@@ -1,0 +1,80 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from symperceptron import Model, Potential
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kappa": 0.01}, "kappa must be a number from 0.02 to 5, got 0.01"),
+        ({"kappa": float("nan")}, "kappa .* got nan"),
+        ({"kappa": "1"}, "kappa .* got '1'"),
+        ({"kappa": True}, "kappa .* got True"),
+        ({"kappa": 10**400}, "kappa must be"),
+        ({"kappa": 1, "temperature": 0.001}, "temperature must be 0 or a number from 0.01 to 100"),
+        ({"kappa": 1, "temperature": float("inf")}, "temperature .* got inf"),
+        ({"kappa": 1, "potential": "cubic"}, "'constant', 'linear' or a Potential, got 'cubic'"),
+        ({"kappa": 1, "potential": [0, 1]}, "potential must be"),
+    ],
+)
+def test_a_bad_model_is_refused_by_name(options, message):
+    with pytest.raises(ValueError, match=message):
+        Model(**options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"distances": [0, 1], "costs": [0, -1]}, "costs .* got -1"),
+        ({"distances": [0], "costs": [1], "slope": -1}, "slope .* got -1"),
+        ({"distances": [0, 2, 1], "costs": [0, 1, 2]}, "start at 0 and rise"),
+        ({"distances": [0.5, 1], "costs": [1, 2]}, "start at 0 and rise"),
+        ({"distances": [0, 1], "costs": [2, 1]}, "must not fall"),
+        ({"distances": [0, 1], "costs": [1]}, "one length"),
+        ({"distances": [], "costs": []}, "one length"),
+        ({"distances": 0, "costs": 1}, "list of numbers"),
+        ({"distances": [0, 1], "costs": [0, np.nan]}, "got nan"),
+        ({"distances": [0, 1], "costs": [0, 0], "slope": 1}, "positive at every"),
+        ({"distances": [0, 1e-11], "costs": [0, 1]}, "slope of at most"),
+    ],
+)
+def test_a_senseless_cost_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        Potential(**options)
+
+
+def test_models_from_arrays_and_lists_are_equal_and_hashable():
+    first = Model(kappa=1, potential=Potential(distances=np.arange(2), costs=np.ones(2)))
+    second = Model(kappa=np.float32(1), potential=Potential(distances=[0, 1], costs=[1, 1]))
+    assert len({first, second}) == 1
+
+
+def test_a_field_at_the_margin_is_inside():
+    model = Model(kappa=1)
+    assert model.label([-1.0, 1.0, 1.0001]).tolist() == [1, 1, -1]
+    assert model.cost([1, -1], [1.0, 1.0]).tolist() == [0, 1]
+
+
+def test_generalization_error_equals_the_rate_of_disagreement():
+    model, samples = Model(kappa=0.8), 400_000
+    teacher, noise = np.random.default_rng(0).normal(size=(2, samples))
+    for R in (0, 0.6, -0.95, 1):
+        student = R * teacher + np.sqrt(1 - R**2) * noise
+        rate = np.mean(model.label(teacher) != model.label(student))
+        assert model.generalization_error(R) == pytest.approx(rate, abs=2.5 / np.sqrt(samples))
+
+
+@pytest.mark.slow
+def test_the_theory_loads_no_heavy_package():
+    program = (
+        "import sys, symperceptron as s; s.thresholds(s.Model(kappa=1));"
+        "print(*sorted(sys.modules))"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "symperceptron.theory" in loaded
+    unwanted = {"matplotlib", "sphinx", "papermill", "numba", "symperceptron.simulation"}
+    assert not unwanted & set(loaded)
