@@ -1,0 +1,243 @@
+"""The object through which a chapter takes its parameters and shows its results."""
+
+import ast
+import io
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.core.getipython import get_ipython
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from symperceptron import plotting
+from symperceptron.publishing import checks, exhibits
+from symperceptron.publishing.exhibits import Record, cell_text, markdown_table
+from symperceptron.publishing.plain import References, plain_markdown
+from symperceptron.publishing.rules import Rule, Rules
+from symperceptron.publishing.sources import book_root
+
+_DOTS_PER_INCH = 200
+_MOST_ROWS = 60
+
+
+class Chapter:
+    """A chapter's parameters, checks, figures and tables.
+
+    Parameters
+    ----------
+    name
+        The name of the chapter's file, without ``.md``.
+    ordered
+        Pairs of parameters, of which the first must be less than the second.
+    **rules
+        A rule for each parameter, written with literals: the command line reads them from the
+        source.
+    """
+
+    def __init__(
+        self, name: str, /, *, ordered: Sequence[tuple[str, str]] = (), **rules: Rule
+    ) -> None:
+        self._name = name
+        self._rules = Rules(rules, ordered)
+        folder = os.environ.get(exhibits.OUTPUT_VARIABLE)
+        self._folder = Path(folder) if folder else None
+        self._taken: set[tuple[str, str]] = set()
+
+    def validate(self, namespace: dict[str, Any]) -> None:
+        """Normalise the parameters in `namespace` or refuse them, show them, and set the style."""
+        names = [*self._rules.each, *_injected_names(namespace)]
+        values = self._rules.parse({name: namespace[name] for name in names if name in namespace})
+        namespace.update(values)
+        if shell := get_ipython():
+            shell.run_line_magic("matplotlib", "inline")  # whatever MPLBACKEND says
+        plotting.use_style()
+        if values:
+            rows = [
+                (f"`{name}`", f"`{value}`", cell_text(str(self._rules.each[name])))
+                for name, value in values.items()
+            ]
+            table = markdown_table(["parameter", "in this run", "allowed"], rows)
+            self._show({"kind": "parameters", "text": table})
+
+    def check(
+        self,
+        name: str,
+        text: str,
+        value: ArrayLike,
+        expected: ArrayLike,
+        *,
+        atol: ArrayLike = 0.0,
+        rtol: float = 0.0,
+        equation: str | Sequence[str] | None = None,
+    ) -> None:
+        """Show that ``|value − expected| ≤ atol + rtol |expected|``, or raise `AssertionError`.
+
+        Of arrays, the worst entry is shown. `equation` is the label of each equation that the
+        check bears on.
+        """
+        self._check(
+            name, text, equation, lambda: checks.close(value, expected, atol=atol, rtol=rtol)
+        )
+
+    def check_below(
+        self,
+        name: str,
+        text: str,
+        value: ArrayLike,
+        bound: ArrayLike,
+        *,
+        equation: str | Sequence[str] | None = None,
+    ) -> None:
+        """Show that ``value ≤ bound`` in every entry, or raise `AssertionError`."""
+        self._check(name, text, equation, lambda: checks.below(value, bound))
+
+    def figure(
+        self,
+        name: str,
+        fig: Figure,
+        *,
+        caption: str,
+        alt: str,
+        data: pd.DataFrame | Mapping[str, pd.DataFrame],
+    ) -> None:
+        """Show and close a figure. `alt` describes it in plain words, and `data` is what it plots."""
+        self._claim("figure", name)
+        if isinstance(data, pd.DataFrame):
+            frames = {name: data}
+        else:
+            frames = {f"{name}-{_file_name(key)}": frame for key, frame in data.items()}
+            if len(frames) < len(data):
+                raise ValueError(f"figure {name!r}: two tables of its data have the same file name")
+        if not (caption.strip() and alt.strip() and frames):
+            raise ValueError(f"figure {name!r} needs a caption, alternative text and data")
+        picture = _render(fig, format="png")
+        if self._folder:
+            self._write(f"figures/{name}.png", picture)
+            undated = _render(fig, format="pdf", metadata={"CreationDate": None})
+            self._write(f"figures/{name}.pdf", undated)
+        files = [self._write_data(stem, frame) for stem, frame in frames.items()]
+        plt.close(fig)
+        width = int.from_bytes(picture[16:20]) // 2  # from the PNG's header; sharp on dense screens
+        alt = _one_line(alt)
+        display(
+            Image(picture, width=width, alt=alt),
+            metadata={exhibits.KEY: {"kind": "picture", "name": name, "alt": alt, "width": width}},
+        )
+        record = {"name": name, "caption": _one_line(caption), "alt": alt, "width": width}
+        self._show({"kind": "figure", **record, "data": files})
+
+    def table(self, name: str, frame: pd.DataFrame, *, caption: str) -> None:
+        """Show a table to six digits and 60 rows. Its CSV has every digit and every row."""
+        self._claim("table", name)
+        shown = _with_index(frame).head(_MOST_ROWS).astype(object)
+        rows = [[cell_text(_native(entry)) for entry in row] for row in shown.to_numpy()]
+        caption = _one_line(caption)
+        if len(frame) > _MOST_ROWS:
+            caption += f" The first {_MOST_ROWS} of {len(frame)} rows."
+        text = markdown_table([cell_text(column) for column in shown.columns], rows)
+        record = {"name": name, "caption": caption, "text": text}
+        self._show({"kind": "table", **record, "data": [self._write_data(name, frame)]})
+
+    def say(self, markdown: str) -> None:
+        """Show computed prose, which may hold maths and MyST roles."""
+        self._show({"kind": "prose", "text": markdown.strip()})
+
+    def file(self, name: str, text: str) -> None:
+        """Publish a file beside the page, which finds it at the relative URL `name`."""
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ValueError(f"a file needs a plain name, with no folder: {name!r}")
+        self._write(f"files/{name}", text.encode())
+
+    def _check(
+        self,
+        name: str,
+        text: str,
+        equation: str | Sequence[str] | None,
+        compare: Callable[[], Record],
+    ) -> None:
+        self._claim("check", name)
+        try:
+            result = compare()
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"check {self._name}/{name}: {error}") from None
+        equations = [equation] if isinstance(equation, str) else list(equation or ())
+        record = {"name": name, "text": _one_line(text), "equations": equations, **result}
+        self._show({"kind": "check", **record})
+        if not result["passed"]:
+            raise AssertionError(f"check {self._name}/{name} failed: {exhibits.comparison(result)}")
+
+    def _claim(self, kind: str, name: str) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+            raise ValueError(f"the name of a {kind} must be in snake_case, not {name!r}")
+        # Only the runner is sure to run each cell once: in JupyterLab a name may come again.
+        if self._folder and (kind, name) in self._taken:
+            raise ValueError(f"{self._name} has two {kind}s named {name!r}")
+        self._taken.add((kind, name))
+
+    @cached_property
+    def _references(self) -> References:
+        return References(book_root(), self._name)
+
+    def _show(self, record: Record) -> None:
+        text = plain_markdown(exhibits.notebook_text(record), self._references)
+        bundle = {"text/markdown": text, "text/plain": text}
+        display(bundle, raw=True, metadata={exhibits.KEY: record})
+
+    def _write_data(self, stem: str, frame: pd.DataFrame) -> str:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"the data of {stem!r} must be a DataFrame, not {type(frame).__name__}")
+        path = f"data/{stem}.csv"
+        self._write(path, _with_index(frame).to_csv(index=False, lineterminator="\n").encode())
+        return path
+
+    def _write(self, relative: str, content: bytes) -> None:
+        if self._folder is None:
+            return
+        path = self._folder / relative
+        if path.exists():
+            raise ValueError(f"{self._name} writes {relative} twice: give one of them another name")
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+
+
+def _injected_names(namespace: Mapping[str, Any]) -> list[str]:
+    """What papermill's cell assigned, from the kernel's history: it only warns of a wrong name."""
+    cells = [cell for cell in namespace.get("_ih", []) if cell.startswith("# Parameters\n")]
+    statements = ast.parse(cells[-1]).body if cells else []
+    return [ast.unparse(line.targets[0]) for line in statements if isinstance(line, ast.Assign)]
+
+
+def _render(fig: Figure, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    fig.savefig(buffer, dpi=_DOTS_PER_INCH, **options)
+    return buffer.getvalue()
+
+
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """The index as a column, unless it only numbers the rows."""
+    if any(frame.index.names):
+        return frame.reset_index()
+    numbered = frame.empty or pd.api.types.is_integer_dtype(frame.index)
+    return frame if numbered else frame.reset_index(names=[""] * frame.index.nlevels)
+
+
+def _native(entry: Any) -> object:
+    if isinstance(entry, np.generic | np.ndarray):
+        return entry.tolist()
+    return None if entry is pd.NA else entry
+
+
+def _file_name(key: object) -> str:
+    return re.sub(r"[^\w.]+", "_", str(key)).strip("_")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,96 @@
+"""The checks, figures, tables and prose that a chapter shows.
+
+Each travels as a record in the metadata of a cell's output. The notebook, the rerun's page and the
+site are all written from these records, so none of them can show what did not run.
+"""
+
+import math
+import numbers
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+KEY = "symperceptron"  # of the record, in an output's metadata
+OUTPUT_VARIABLE = "SYMPERCEPTRON_OUTPUT"  # set by the runner: where the kernel writes its files
+Record = dict[str, Any]
+
+
+def record_of(output: "NotebookNode") -> Record | None:
+    record: Record | None = output.get("metadata", {}).get(KEY)
+    return record
+
+
+def records(notebook: "NotebookNode", kind: str) -> list[Record]:
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    return [dict(found) for found in map(record_of, outputs) if found and found["kind"] == kind]
+
+
+def number_text(value: float, digits: int = 6) -> str:
+    """A number for the eye.
+
+    >>> number_text(-1.5e-9), number_text(2.0)
+    ('−1.5e−9', '2')
+    """
+    text = re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+    return text.replace("-", "−").replace("inf", "∞")
+
+
+def cell_text(value: object) -> str:
+    """An entry of a table, as Markdown. Text stays text, but for $maths$ and `code`."""
+    if value is None or (isinstance(value, numbers.Real) and math.isnan(value)):
+        return "—"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, numbers.Integral):
+        return str(value).replace("-", "−")
+    if isinstance(value, numbers.Real):
+        return number_text(float(value))
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell_text, value)) or "—"
+    pieces = re.split(r"(\$[^$]+\$|`[^`]+`)", " ".join(str(value).split()))
+    pieces[::2] = [re.sub(r"([\\*_\[\]<>&{}$`])", r"\\\1", piece) for piece in pieces[::2]]
+    return "".join(pieces)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table whose entries are Markdown already."""
+
+    def line(entries: Sequence[str]) -> str:
+        return "| " + " | ".join(entry.replace("|", r"\|") for entry in entries) + " |"
+
+    return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)])
+
+
+def comparison(check: Record) -> str:
+    """Both values of a check, and its tolerance, in one line."""
+    value, expected = (
+        str(side).lower() if isinstance(side, bool) else number_text(float(side), 10)
+        for side in (check["value"], check["expected"])
+    )
+    if check["relation"] == "below":
+        parts = [f"value {value}", f"at most {expected}"]
+    else:
+        parts = [f"value {value}", f"expected {expected}"]
+        if not isinstance(check["value"], bool):
+            parts.append(f"difference {number_text(float(check['difference']), 2)}")
+            parts.append(f"tolerance {number_text(float(check['tolerance']), 2)}")
+    if check["entries"] > 1:
+        parts.append(f"worst of {check['entries']}")
+    return " · ".join(parts)
+
+
+def notebook_text(record: Record) -> str:
+    """What a notebook shows for a record, as MyST without directives."""
+    match record["kind"]:
+        case "check":
+            mark = "✓ Check" if record["passed"] else "✗ Failed check"
+            return f"> **{mark}.** {record['text']}\n>\n> {comparison(record)}"
+        case "figure":
+            return f"**Figure “{record['name']}”.** {record['caption']}"
+        case "table":
+            return f"**Table “{record['name']}”.** {record['caption']}\n\n{record['text']}"
+        case _:
+            return str(record["text"])

@@ -1,0 +1,98 @@
+"""The page of a rerun: one HTML file that needs no server, no network and none of the book."""
+
+import re
+import shutil
+from html import escape
+from importlib import metadata
+from pathlib import Path
+from string import Template
+from typing import Any
+from urllib.parse import quote
+
+from markdown_it import MarkdownIt
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from symperceptron.publishing.exhibits import record_of
+from symperceptron.publishing.sources import Source
+
+# This build of MathJax has its fonts and its extensions inside.
+_MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"
+
+
+def _maths(formula: str, options: dict[str, Any]) -> str:
+    return rf"\[{escape(formula)}\]" if options["display_mode"] else rf"\({escape(formula)}\)"
+
+
+_MARKDOWN = (
+    MarkdownIt("commonmark")
+    .enable("table")
+    .use(deflist_plugin)
+    .use(footnote_plugin)
+    .use(dollarmath_plugin, double_inline=True, renderer=_maths)
+)
+
+
+def write_page(source: Source, notebook: NotebookNode, folder: Path) -> None:
+    """Write NAME.html from a notebook in plain Markdown, beside the files that it links to."""
+    static = folder / "_static"
+    static.mkdir()
+    mathjax = metadata.distribution("sphinx-mathjax-offline").locate_file(_MATHJAX)
+    shutil.copyfile(str(mathjax), static / "mathjax.js")
+    assets = []
+    for suffix, tag in [
+        ("css", '<link rel="stylesheet" href="_static/{}">'),
+        ("js", '<script src="_static/{}"></script>'),
+    ]:
+        path = source.root / "book" / "_static" / f"{source.name}.{suffix}"
+        if path.exists():
+            shutil.copyfile(path, static / path.name)
+            assets.append(tag.format(path.name))
+    template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+    page = template.substitute(
+        name=source.name,
+        title=escape(source.title),
+        assets="\n".join(assets),
+        code_style=HtmlFormatter().get_style_defs(".highlight"),
+        body="\n".join(map(_cell, notebook.cells)),
+    )
+    (folder / f"{source.name}.html").write_text(page, encoding="utf-8")
+
+
+def _cell(cell: NotebookNode) -> str:
+    tags = set(cell.metadata.get("tags", []))
+    if cell.cell_type == "markdown":
+        return str(_MARKDOWN.render(cell.source))
+    if cell.cell_type != "code" or "remove-cell" in tags:
+        return ""
+    code = "" if "remove-input" in tags else highlight(cell.source, PythonLexer(), HtmlFormatter())
+    if code and tags & {"hide-input", "hide-cell"}:
+        code = f'<details class="code"><summary>Show the code</summary>{code}</details>'
+    return code + "\n".join(map(_output, [] if "remove-output" in tags else cell.outputs))
+
+
+def _output(output: NotebookNode) -> str:
+    data, record = output.get("data", {}), record_of(output) or {}
+    if record.get("kind") == "picture":
+        return (
+            f'<img src="figures/{record["name"]}.png" alt="{escape(record["alt"])}" '
+            f'width="{record["width"]}">'
+        )
+    if "text/markdown" in data:
+        files = list(record.get("data", []))
+        if record.get("kind") == "figure":
+            files.append(f"figures/{record['name']}.pdf")
+        links = " · ".join(f'<a href="{quote(f)}">{escape(Path(f).name)}</a>' for f in files)
+        text = _MARKDOWN.render(data["text/markdown"]) + (f"<p>{links}</p>" if links else "")
+        return f'<div class="{record.get("kind", "prose")}">{text}</div>'
+    if "text/html" in data:
+        return f'<div class="output">{data["text/html"]}</div>'
+    if "image/png" in data:
+        return f'<img src="data:image/png;base64,{data["image/png"]}" alt="A plot">'
+    text = re.sub(r"\x1b\[[\d;]*m", "", output.get("text") or data.get("text/plain", ""))
+    return f'<pre class="output">{escape(text)}</pre>'

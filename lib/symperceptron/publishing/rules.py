@@ -1,0 +1,173 @@
+"""What a parameter may be, and how a value as someone typed it becomes that value."""
+
+import difflib
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?\.?(nan|inf|infinity)", re.I)
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.I)
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    names = list(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    return ValueError(f"unknown {kind} {name!r}: {hint}(known: {', '.join(names) or 'none'})")
+
+
+def number(name: str, value: object) -> float:
+    """A finite number, from a number or from its text."""
+    if isinstance(value, str):
+        text = value.strip().replace("−", "-")
+        if _DECIMAL_COMMA.fullmatch(text):
+            raise ValueError(
+                f"{name} = {text} has a comma: write a decimal point, not a decimal comma, "
+                "and no thousands separator"
+            )
+        if not _NUMBER.fullmatch(text):
+            raise ValueError(f"{name} must be a number, not {value!r}")
+        result = math.nan if "n" in text.lower() else float(text)
+    elif isinstance(value, numbers.Real) and not isinstance(value, bool):
+        return number(name, str(value) if isinstance(value, int) else repr(float(value)))
+    else:
+        raise ValueError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(result):
+        raise ValueError(f"{name} must be a finite number, not {text}")
+    return result
+
+
+@dataclass(frozen=True)
+class Real:
+    """A number from `low` to `high`, both included; with `or_zero`, also exactly 0.
+
+    >>> Real(0.01, 100, or_zero=True).parse("temperature", "5e-2")
+    0.05
+    """
+
+    low: float
+    high: float
+    _: KW_ONLY
+    or_zero: bool = False
+
+    def __str__(self) -> str:
+        return f"{'0, or ' if self.or_zero else ''}{self.low:g} to {self.high:g}"
+
+    def parse(self, name: str, value: object) -> float:
+        result = number(name, value) + 0.0  # the sum turns -0.0 into 0.0
+        if not (self.low <= result <= self.high or (self.or_zero and result == 0)):
+            raise ValueError(f"{name} = {result:.15g} is out of range: it takes {self}")
+        return result
+
+
+@dataclass(frozen=True)
+class Integer:
+    """A whole number from `low` to `high`, both included."""
+
+    low: int
+    high: int
+
+    def __str__(self) -> str:
+        return f"{self.low} to {self.high}"
+
+    def parse(self, name: str, value: object) -> int:
+        real = number(name, value)
+        if not real.is_integer():
+            raise ValueError(f"{name} must be a whole number, not {real:.15g}")
+        digits = str(value).strip()
+        result = int(digits) if digits.isdecimal() else int(real)  # a float would round a long seed
+        if not self.low <= result <= self.high:
+            raise ValueError(f"{name} = {digits} is out of range: it takes {self}")
+        return result
+
+
+class Choice:
+    """One of a few words, in upper or lower case."""
+
+    def __init__(self, *options: str) -> None:
+        self.options = options
+
+    def __str__(self) -> str:
+        return " or ".join(self.options)
+
+    def parse(self, name: str, value: object) -> str:
+        for option in self.options:
+            if str(value).strip().lower() == option.lower():
+                return option
+        raise unknown(name, str(value), self.options)
+
+
+@dataclass(frozen=True)
+class Many:
+    """A list of `least` to `most` values that each obey `rule`. One value is a list of one.
+
+    >>> Many(Integer(1, 24), most=5).parse("sizes", "[4,8]")
+    [4, 8]
+    """
+
+    rule: Real | Integer | Choice
+    _: KW_ONLY
+    most: int
+    least: int = 1
+
+    def __str__(self) -> str:
+        count = self.most if self.least == self.most else f"{self.least} to {self.most}"
+        return f"{count} values, each {self.rule}"
+
+    def parse(self, name: str, value: object) -> list[float | int | str]:
+        if isinstance(value, str):
+            items: list[Any] = _split(name, value)
+        elif isinstance(value, Iterable) and not isinstance(value, Mapping):
+            items = list(value)
+        else:
+            items = [value]
+        if not self.least <= len(items) <= self.most:
+            raise ValueError(f"{name} has {len(items)} values: it takes {self}")
+        return [self.rule.parse(name, item) for item in items]
+
+
+def _split(name: str, text: str) -> list[str]:
+    """The items of a typed list. Commas that could be decimal commas are refused."""
+    text = text.strip()
+    bracketed = text[:1] + text[-1:] in ("[]", "()")
+    inside = text[1:-1].strip() if bracketed else text
+    groups = re.split(r",\s+|[;\s]+", inside)
+    if len(groups) > 1 or not bracketed:
+        for group in filter(_DECIMAL_COMMA.fullmatch, groups):
+            raise ValueError(
+                f"{name}: {group} may have a decimal comma: write {group.replace(',', '.')} "
+                f"for one number, or [{group.replace(',', ', ')}] for two"
+            )
+    return [item.strip("'\"") for item in re.split(r"[,;\s]+", inside) if item]
+
+
+Rule = Real | Integer | Choice | Many
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The rules of one chapter: one for each parameter, and pairs that must be in strict order."""
+
+    each: Mapping[str, Rule]
+    ordered: Sequence[tuple[str, str]] = ()
+
+    def parse(self, values: Mapping[str, object]) -> dict[str, Any]:
+        for name in values:
+            if name not in self.each:
+                raise unknown("parameter", name, self.each)
+        for name in self.each:
+            if name not in values:
+                raise ValueError(f"{name} has a rule, but no value in the parameters cell")
+        parsed: dict[str, Any] = {
+            name: rule.parse(name, values[name]) for name, rule in self.each.items()
+        }
+        for lower, upper in self.ordered:
+            if not parsed[lower] < parsed[upper]:
+                raise ValueError(
+                    f"{lower} = {parsed[lower]} must be less than {upper} = {parsed[upper]}"
+                )
+        return parsed
