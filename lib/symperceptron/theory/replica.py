@@ -1,0 +1,172 @@
+"""The replica-symmetric theory. See :doc:`/chapters/replica`."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symperceptron.model import Floats, Model, checked
+from symperceptron.theory.integrals import (
+    Overlaps,
+    boundary_weight,
+    channels,
+    example_averages,
+    label_probabilities,
+    weight_averages,
+)
+from symperceptron.theory.results import Points
+from symperceptron.theory.roots import rising_roots
+
+__all__ = ["free_entropy", "update"]
+
+HAS_REPLICAS = True
+LARGEST_ALPHA = 1e12
+LARGEST_HAT = 1e8  # the average over h takes 64√q̂ nodes
+
+
+def onset(model: Model) -> float:
+    """The α at which the paramagnet yields to R > 0."""
+    student = channels(model)[1]
+    return 1 / (boundary_weight(model) * (student.curvature(-1) - student.curvature(1)))
+
+
+def paramagnet(model: Model) -> tuple[float, float, float]:
+    """Σ P ln Z, the energy and the replicon's fall, each per unit of α, at R = q = 0."""
+    student = channels(model)[1]
+    total = np.zeros(3)
+    for label, probability in label_probabilities(model).items():
+        Z = student(label, 0.0, 1.0)
+        total += probability * np.array([Z.log_z, Z.energy, Z.df**2])
+    return float(total[0]), float(total[1]), float(total[2])
+
+
+def _evaluate(model: Model, R_hat: Floats, q_hat: Floats, *, full: bool) -> Points:
+    """All that follows from R̂ and q̂. ``residual`` is signed: ln of q̂ over its equation."""
+    refinement = 2 if full else 1
+    weight = weight_averages(R_hat, q_hat, refinement=refinement)
+    example = example_averages(model, weight.overlaps, full=full, refinement=refinement)
+    if R_hat.any():
+        alpha, log_hat_ratio = R_hat / example.signal, np.log(q_hat / R_hat)
+    else:
+        alpha, log_hat_ratio = q_hat / example.noise, np.zeros_like(q_hat)
+    unknown = np.full_like(alpha, np.nan)
+    return Points(
+        alpha=alpha,
+        R=weight.overlaps.R,
+        q=weight.overlaps.R if model.bayes_optimal else weight.overlaps.q,
+        one_minus_q=weight.overlaps.one_minus_q,
+        log_hat_ratio=log_hat_ratio,
+        entropic=weight.entropic,
+        energetic=example.energetic,
+        energy=alpha * example.energy if full else unknown,
+        replicon=1 - alpha * example.stiffness * weight.sech4 if full else unknown,
+        residual=np.log(q_hat / (alpha * example.noise)),
+    )
+
+
+def points(
+    model: Model, R_hat: Floats, guess: Floats | None = None, *, full: bool = False
+) -> Points:
+    """The solution on the branch with each R̂ > 0. ``guess`` is for ln(q̂/R̂)."""
+    if model.bayes_optimal:
+        found = _evaluate(model, R_hat, R_hat, full=full)
+    else:
+        found = _solve_for_q_hat(model, R_hat, guess)
+        if full:
+            found = _evaluate(model, R_hat, R_hat * np.exp(found.log_hat_ratio), full=True)
+    q_hat = R_hat * np.exp(found.log_hat_ratio)
+    return found._replace(residual=np.abs(found.residual) * np.minimum(q_hat, 1))
+
+
+def _solve_for_q_hat(model: Model, R_hat: Floats, guess: Floats | None) -> Points:
+    latest = np.empty((len(Points._fields), R_hat.size))
+
+    def mismatch(log_hat_ratio: Floats, active: NDArray[np.intp]) -> Floats:
+        hat = R_hat[active]
+        trial = _evaluate(model, hat, hat * np.exp(log_hat_ratio), full=False)
+        latest[:, active] = trial
+        return trial.residual
+
+    # The branch is the smallest root. Wherever we looked it is the only one with q̂ < R̂, but at
+    # low T another lies within rounding of q̂ = R̂: the first gate stops just short of that one.
+    start = np.full_like(R_hat, -1.0) if guess is None else guess
+    rising_roots(mismatch, start, gates=(-1e-5, 0.0))
+    return Points(*latest)
+
+
+def glass_onset(model: Model) -> float:
+    """The α at which the paramagnet yields to q > 0 at R = 0."""
+    return 1 / paramagnet(model)[2]
+
+
+def glass_points(
+    model: Model, q_hat: Floats, guess: Floats | None = None, *, full: bool = False
+) -> Points:
+    """The solution with R = 0 and each q̂ > 0."""
+    found = _evaluate(model, np.zeros_like(q_hat), q_hat, full=full)
+    return found._replace(residual=np.abs(found.residual))
+
+
+def glass_signal_margin(model: Model, q_hat: Floats) -> Floats:
+    """1 − α a (1 − q) E[∂f₋ − ∂f₊] on the glass: positive where it resists a small R."""
+    overlaps = weight_averages(np.zeros_like(q_hat), q_hat).overlaps
+    example = example_averages(model, overlaps)
+    alpha = q_hat / example.noise
+    return 1 - alpha * boundary_weight(model) * overlaps.one_minus_q * example.drive
+
+
+def _averages(model: Model, R: float, q: float) -> tuple[float, float, float]:
+    """R̂/α, q̂/α and E Σ P ln Z at given overlaps."""
+    R, q = checked("R", R, 0, 1), checked("q", q, 0, 1)
+    if not R * R < q < 1:
+        raise ValueError(f"q must lie strictly between R² and 1, got R = {R} and q = {q}")
+    overlaps = Overlaps(*np.array([[R], [q], [1 - R], [1 - q], [q - R * R]]))
+    signal, noise, energetic, *_ = example_averages(model, overlaps, full=False)
+    return float(signal[0]), float(noise[0]), float(energetic[0])
+
+
+def update(model: Model, alpha: float, R: float, q: float) -> tuple[float, float]:
+    """One pass through the four saddle equations, from (R, q) to the next (R, q).
+
+    At T = 0 and q = R this is the state evolution of message passing. It needs R² < q < 1, except
+    that the paramagnet is a fixed point, and so is a student within rounding of the teacher.
+
+    Example:
+        >>> R = q = 0.01
+        >>> for _ in range(200):
+        ...     R, q = update(Model(kappa=1.5), 1.5, R, q)
+        >>> round(R, 5)
+        0.44452
+    """
+    alpha = checked("alpha", alpha, 0, LARGEST_ALPHA)
+    if 0 <= R < 1e-12 and 0 <= q < 1e-24:
+        return 0.0, 0.0
+    if 1 - 1e-12 < R <= 1 and 1 - 1e-12 < q <= 1:
+        return 1.0, 1.0
+    signal, noise, _ = _averages(model, R, q)
+    R_hat, q_hat = alpha * max(signal, 0), alpha * noise
+    if q_hat == 0:
+        return math.tanh(R_hat), math.tanh(R_hat) ** 2
+    if R_hat > 100 and R_hat**2 > 100 * q_hat:
+        return 1.0, 1.0
+    if q_hat > LARGEST_HAT:
+        raise ValueError(f"alpha is too large for one pass from R = {R}, q = {q}, got {alpha}")
+    new = weight_averages(np.array([R_hat]), np.array([q_hat])).overlaps
+    # On q = R the two agree exactly, and rounding must not be left to pull them apart.
+    tied = model.bayes_optimal and q == R
+    return float(new.R[0]), float(new.R[0] if tied else new.q[0])
+
+
+def free_entropy(
+    model: Model, alpha: float, R: float, q: float, R_hat: float, q_hat: float
+) -> float:
+    """φ as a function of all four order parameters, at a solution or not.
+
+    It needs R² < q < 1 and q̂ > 0.
+    """
+    alpha = checked("alpha", alpha, 0, LARGEST_ALPHA)
+    R_hat, q_hat = checked("R_hat", R_hat, 0, 1e4), checked("q_hat", q_hat, 1e-100, 1e4)
+    weight = weight_averages(np.array([R_hat]), np.array([q_hat]))
+    own = weight.overlaps
+    shift = R_hat * (own.R[0] - R) + q_hat * (q - own.q[0]) / 2
+    return float(weight.entropic[0] + shift + alpha * _averages(model, R, q)[2])

@@ -1,0 +1,111 @@
+"""What the theory returns."""
+
+from dataclasses import dataclass, field, fields
+from typing import Literal, NamedTuple
+
+from symperceptron.model import Floats
+
+Kind = Literal["paramagnet", "glass", "correlated", "teacher"]
+
+
+class Points(NamedTuple):
+    """Solutions of the saddle equations along a curve, with φ = entropic + α · energetic.
+
+    The last three are filled in only on request. NaN marks what a theory does not define.
+    """
+
+    alpha: Floats
+    R: Floats
+    q: Floats
+    one_minus_q: Floats
+    log_hat_ratio: Floats  # ln(q̂/R̂), kept as the guess for points nearby
+    entropic: Floats
+    energetic: Floats
+    energy: Floats
+    replicon: Floats
+    residual: Floats
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_brief, value))}{',' * (len(value) == 1)})"
+    return repr(value)
+
+
+@dataclass(frozen=True, repr=False)
+class _Result:
+    def __repr__(self) -> str:
+        shown = (f"{f.name}={_brief(getattr(self, f.name))}" for f in fields(self) if f.repr)
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class State(_Result):
+    """One solution of the saddle equations. What a theory does not define is ``None``.
+
+    Attributes:
+        kind: ``"paramagnet"``, ``"glass"``, ``"correlated"`` or ``"teacher"``.
+        stable: Whether it is locally stable, the replicon included.
+        alpha: Examples per weight.
+        R: The overlap with the teacher. R ≥ 0 stands for the pair ±R.
+        q: The overlap between two students.
+        free_entropy: φ = ln Z / N. The larger wins.
+        energy: The mean cost per weight.
+        entropy: φ + energy / T, per weight.
+        replicon: Replica symmetry is locally stable while this is positive.
+        generalization_error: The probability of mislabelling a new pattern.
+        residual: How far the saddle equations are from holding, on a finer quadrature.
+    """
+
+    kind: Kind
+    stable: bool
+    alpha: float
+    R: float
+    q: float | None
+    free_entropy: float
+    energy: float
+    entropy: float
+    replicon: float | None
+    generalization_error: float
+    residual: float
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Transition(_Result):
+    """An event met as α grows.
+
+    Attributes:
+        kind: ``"onset"``, ``"first_order"`` or ``"fold"``.
+        alpha: Where it happens.
+        states: The paramagnet at the onset; the states before and after a jump; the one state
+            in which two pieces of the branch meet at a fold.
+    """
+
+    kind: Literal["onset", "first_order", "fold"]
+    alpha: float
+    states: tuple[State, ...]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Thresholds(_Result):
+    """Every value of α at which a model's states change.
+
+    Attributes:
+        onset: Where the paramagnet stops being locally stable.
+        continuous: Whether a stable branch grows out of it there.
+        first_order: Every α at which the equilibrium overlap jumps, ascending.
+        folds: α at every turning point of the branch, by growing R.
+        spinodal: Past it, no lesser state holds back a student who starts at R ≈ 0. It is the
+            largest of ``onset`` and the folds where a stable piece ends, or ``None`` if R grows
+            smoothly all the way.
+        transitions: The onset, the jumps and the folds as records, by growing α.
+    """
+
+    onset: float
+    continuous: bool
+    first_order: tuple[float, ...]
+    folds: tuple[float, ...]
+    spinodal: float | None
+    transitions: tuple[Transition, ...] = field(repr=False)
