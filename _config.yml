@@ -39,6 +39,8 @@ sphinx:
     mathjax3_config:
       tex:
         packages: {"[-]": [noundefined]}  # an unknown macro is an error, which the tests see
+    html_context:
+      default_mode: auto
     html_theme_options:
       navbar_persistent: []  # or there are two search boxes
       use_fullscreen_button: false

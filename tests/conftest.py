@@ -1,17 +1,24 @@
 """Fixtures for every test: rerun a chapter, build the site, open its pages in a browser."""
 
+import functools
+import http.server
 import json
 import os
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-SLOW_FIXTURES = {"rerun", "site", "browser"}
+SLOW_FIXTURES = {"rerun", "site", "tiny_site", "browser"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--site", type=Path, help="test this built site, and do not build the book")
 
 
 def pytest_collection_modifyitems(items):
@@ -47,3 +54,121 @@ def rerun(tmp_path_factory):
         return Rerun(directory, checks)
 
     return run
+
+
+@dataclass(frozen=True)
+class Book:
+    """A book's sources, and the commands that work on them."""
+
+    root: Path
+
+    @property
+    def html(self):
+        return self.root / "_build" / "html"
+
+    def edit(self, path, old, new):
+        text = (self.root / path).read_text(encoding="utf-8")
+        assert old in text
+        (self.root / path).write_text(text.replace(old, new, 1), encoding="utf-8")
+
+    def build(self, *options, **environment):
+        """`jupyter-book build book`, with both of its streams in `.stdout`."""
+        script = shutil.which("jupyter-book", path=Path(sys.executable).parent)
+        return subprocess.run(
+            [script, "build", "book", *map(str, options)],
+            cwd=self.root,
+            env=os.environ | {"NO_COLOR": "1"} | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+
+def _copy_tiny_book(root):
+    shutil.copytree(ROOT / "tests" / "tiny_book", root)
+    shutil.copytree(ROOT / "book" / "_static", root / "book" / "_static")
+    shutil.copy(ROOT / "_config.yml", root)
+    return Book(root)
+
+
+@pytest.fixture
+def tiny_book(tmp_path, monkeypatch):
+    """A book of one chapter, to edit and break. The command line works on it too."""
+    book = _copy_tiny_book(tmp_path / "tiny bóok")
+    monkeypatch.setenv("SYMPERCEPTRON_BOOK", str(book.root))
+    return book
+
+
+@pytest.fixture(scope="session")
+def tiny_site(tmp_path_factory):
+    """The tiny book, built once."""
+    book = _copy_tiny_book(tmp_path_factory.mktemp("built") / "tiny bóok")
+    result = book.build()
+    assert result.returncode == 0, result.stdout
+    return book
+
+
+@pytest.fixture(scope="session")
+def site(request, tmp_path_factory):
+    """The folder of the built book. Chapters that are up to date do not run again."""
+    if given := request.config.getoption("--site"):
+        return given.resolve()
+    output = tmp_path_factory.mktemp("site")
+    result = Book(ROOT).build("--path-output", output)
+    assert result.returncode == 0, result.stdout
+    return output / "_build" / "html"
+
+
+@pytest.fixture(scope="session")
+def site_url(site):
+    """The built book, served on localhost."""
+
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+    handler = functools.partial(Quiet, directory=site)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")  # Playwright's event loop must not outlive the tests that use it
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Chromium is not on the PATH: install it, or set CHROMIUM to its path")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def page(browser):
+    """A Playwright page. A script's error, or a request that fails or leaves, fails the test."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    problems = []
+
+    def refuse(route):
+        problems.append(f"request leaves the site: {route.request.url}")
+        route.abort()
+
+    def on_failure(request):
+        if request.failure != "net::ERR_ABORTED":  # as when the test moves on to another page
+            problems.append(f"{request.failure}: {request.url}")
+
+    def on_console(message):
+        if message.type == "error" and not message.location["url"].endswith("/favicon.ico"):
+            problems.append(f"{message.text} ({message.location['url']})")
+
+    page.route(lambda url: not url.startswith(("file:", "http://127.0.0.1:")), refuse)
+    page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
+    page.on("requestfailed", on_failure)
+    page.on("console", on_console)
+    yield page
+    page.close()
+    assert problems == []

@@ -108,7 +108,7 @@ class Chapter:
         alt: str,
         data: pd.DataFrame | Mapping[str, pd.DataFrame],
     ) -> None:
-        """Show and close a figure. `alt` describes it in plain words, and `data` is what it plots."""
+        """Show and close a figure. `alt` describes it in plain words; `data` is what it plots."""
         self._claim("figure", name)
         if isinstance(data, pd.DataFrame):
             frames = {name: data}

@@ -25,7 +25,8 @@ import symperceptron
 from symperceptron.publishing.exhibits import OUTPUT_VARIABLE
 from symperceptron.publishing.sources import PACKAGED_BOOK, Source
 
-_PACKAGES = ("numpy", "scipy", "pandas", "numba", "matplotlib", "papermill", "jupyter-book")
+_COMPUTING = ("numpy", "scipy", "pandas", "numba", "joblib", "matplotlib")
+_PUBLISHING = ("ipykernel", "jupytext", "papermill", "jupyter-book")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _LONGEST_SOCKET_FOLDER = 80  # a socket's whole path may have about 100 bytes
 
@@ -43,7 +44,7 @@ class ChapterFailed(RuntimeError):
 
 def versions() -> dict[str, str]:
     own = {"symperceptron": symperceptron.__version__, "python": platform.python_version()}
-    return own | {package: metadata.version(package) for package in _PACKAGES}
+    return own | {package: metadata.version(package) for package in _COMPUTING + _PUBLISHING}
 
 
 @contextmanager

@@ -86,7 +86,8 @@ def read_chapter(root: Path, name: str) -> Source:
 def _read_parameters(code: str) -> tuple[dict[str, Any], dict[str, str]]:
     defaults, meanings = {}, {}
     for statement in ast.parse(code).body:
-        line = code.splitlines()[(statement.end_lineno or 1) - 1]
+        lines = code.splitlines()[statement.lineno - 1 : statement.end_lineno]
+        line = next((line for line in lines if "#" in line), lines[0])
         match statement:
             case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value) if "#" in line:
                 defaults[name] = _literal(value)

@@ -1,0 +1,41 @@
+# Each target sets up .venv first. Choose its Python with `make book PYTHON=python3.13`.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: book test test-quick lint format bench clean
+
+book: $(READY)
+	$(BIN)/jupyter-book build book
+
+test: $(READY)
+	$(BIN)/pytest
+
+test-quick: $(READY)
+	$(BIN)/pytest -q -m "not slow"
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/python .ci/lint_chapters.py
+	$(BIN)/mypy
+
+format: $(READY)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+	$(BIN)/python .ci/lint_chapters.py --format
+
+bench: $(READY)
+	$(BIN)/python benchmarks/thresholds.py
+	$(BIN)/python benchmarks/metropolis.py
+
+clean:
+	rm -rf _build book/chapters
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt -e ".[cluster,dev]"
+	touch $@

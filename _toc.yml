@@ -1,0 +1,6 @@
+format: jb-book
+root: index
+parts:
+  - caption: Reference
+    chapters:
+      - file: checks

@@ -1,0 +1,112 @@
+"""Roles and directives with which any page shows what the chapters computed."""
+
+from collections.abc import Mapping
+
+from docutils import nodes
+from docutils.statemachine import StringList
+from nbformat import NotebookNode
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.util import logging
+from sphinx.util.docutils import ReferenceRole, SphinxDirective
+
+from symperceptron.publishing import site
+from symperceptron.publishing.exhibits import Record
+from symperceptron.publishing.rules import unknown
+
+logger = logging.getLogger(__name__)
+
+
+def add_markup(app: Sphinx, chapters: Mapping[str, NotebookNode]) -> None:
+    """Register the markup. Each name in it must be in `chapters`, or the build warns and fails."""
+    checks, figures, tables = (
+        site.chapter_records(chapters, kind) for kind in ("check", "figure", "table")
+    )
+    data = {
+        f"{record['chapter']}/{path.removeprefix('data/').removesuffix('.csv')}": {
+            "path": f"/chapters/{record['chapter']}/{path}"
+        }
+        for record in [*figures.values(), *tables.values()]
+        for path in record["data"]
+    }
+
+    class ChapterFigure(_Directive):
+        required_arguments = 1
+
+        def run(self) -> list[nodes.Node]:
+            record = _find("figure", self.arguments[0], figures, self.get_location())
+            caption = "\n".join(self.content)
+            return self.parse(site.figure_again(record, caption)) if record else []
+
+    class Checks(_Directive):
+        optional_arguments = 1
+        final_argument_whitespace = True
+
+        def run(self) -> list[nodes.Node]:
+            names = " ".join([*self.arguments, *self.content]).split()
+            found = [_find("check", name, checks, self.get_location()) for name in names]
+            return self.parse("\n\n".join(site.check_again(record) for record in found if record))
+
+    class CheckRole(ReferenceRole):
+        def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+            record = _find("check", self.target, checks, self.get_location())
+            return [_link_to_check(record, self.title)] if record else [], []
+
+    class CsvRole(ReferenceRole):
+        def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+            found = _find("table", self.target, data, self.get_location())
+            if not found:
+                return [], []
+            link = addnodes.download_reference(reftarget=found["path"], refdoc=self.env.docname)
+            link += nodes.inline(text=self.title if self.has_explicit_title else "CSV")
+            self.set_source_info(link)
+            return [link], []
+
+    def link_equations(app: Sphinx, doctree: nodes.document) -> None:
+        for equation in list(doctree.findall(nodes.math_block)):
+            bearing = [c for c in checks.values() if equation.get("label") in c["equations"]]
+            if bearing:
+                links = nodes.paragraph(classes=["equation-checks"])
+                links.extend(_link_to_check(c, c["name"].replace("_", " ")) for c in bearing)
+                equation.parent.insert(equation.parent.index(equation) + 1, links)
+
+    def name_checks(app: Sphinx, doctree: nodes.document) -> None:
+        """Give each check's label a title, so that a bare {ref} to it has words to show."""
+        domain = app.env.domaindata["std"]
+        for record in checks.values():
+            if home := domain["anonlabels"].get(label := site.label("check", record)):
+                domain["labels"][label] = (*home, f"check “{record['name'].replace('_', ' ')}”")
+
+    app.add_directive("chapter-figure", ChapterFigure)
+    app.add_directive("checks", Checks)
+    app.add_role("check", CheckRole())
+    app.add_role("csv", CsvRole())
+    app.connect("doctree-read", link_equations)
+    app.connect("doctree-read", name_checks)
+
+
+class _Directive(SphinxDirective):
+    has_content = True
+
+    def parse(self, myst: str) -> list[nodes.Node]:
+        holder = nodes.Element()
+        self.state.nested_parse(StringList(myst.splitlines()), self.content_offset, holder)
+        return holder.children
+
+
+def _find(kind: str, name: str, known: Mapping[str, Record], location: str) -> Record | None:
+    if name not in known:
+        logger.warning(str(unknown(kind, name, known)).partition("(known")[0], location=location)
+    return known.get(name)
+
+
+def _link_to_check(record: Record, text: str) -> nodes.Node:
+    link = addnodes.pending_xref(
+        refdomain="std",
+        reftype="ref",
+        reftarget=site.label("check", record),
+        refexplicit=True,
+        refwarn=True,
+    )
+    link += nodes.inline(text=text)
+    return nodes.inline("", "", link, classes=["check-link"])
