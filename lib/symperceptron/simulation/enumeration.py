@@ -1,0 +1,192 @@
+"""Exact sums at finite N: over all students of one instance, and over all instances too."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import gammaln, logsumexp
+
+from symperceptron.model import Floats, Model
+from symperceptron.simulation.compiled import compiled
+from symperceptron.simulation.inputs import whole
+from symperceptron.simulation.instance import Instance, check_arguments, number_of_examples
+from symperceptron.simulation.lattice import cost_tables
+
+MOST_ENUMERATED = 32
+MOST_ANNEALED = 5000
+
+# A student this far, in H/T, above the best at its distance is left out: 2^32 of them add 1e-17.
+_NEGLIGIBLE = 62.0
+_BLOCK = 16
+_WORK_PER_CALL = 2**26  # Python gets back control, and sees Ctrl-C, several times a second
+
+
+@dataclass(frozen=True, eq=False)
+class Enumeration:
+    """The thermodynamics of one instance, per weight.
+
+    Attributes:
+        free_entropy: ln Z / N. At T = 0, Z counts the students that make no error.
+        energy: The thermal mean of H/N.
+        entropy: The free entropy plus the energy over T.
+        overlap: The thermal mean of ``|R|``, or ``None`` without a teacher.
+        distribution: The ``probability`` of each ``overlap``, or ``None`` without a teacher.
+    """
+
+    free_entropy: float
+    energy: float
+    entropy: float
+    overlap: float | None
+    distribution: pd.DataFrame | None = field(repr=False)
+
+
+@compiled()
+def _visit(
+    steps: NDArray[np.int8],
+    sums: NDArray[np.int8],
+    rows: NDArray[np.uint8],
+    actions: Floats,
+    first: int,
+    last: int,
+    totals: Floats,
+) -> None:
+    """Add the students numbered ``first`` to ``last - 1`` in the Gray code to ``totals``.
+
+    Bit i of a code says that weight i differs from the reference. ``totals[d]`` holds the least
+    action H/T at distance d, then Z and the sum of weight × action, both relative to it.
+    """
+    code = first ^ (first >> 1)
+    distance = 0
+    for site in range(len(steps)):
+        distance += (code >> site) & 1
+    for number in range(first + 1, last + 1):
+        least, action = totals[distance, 0], 0.0
+        for block in range(len(sums) // _BLOCK):
+            for offset in range(_BLOCK):
+                example = np.uint64(block * _BLOCK + offset)
+                action += actions[rows[example], np.uint8(sums[example])]
+            if action >= least + _NEGLIGIBLE:
+                break
+        if action < least:
+            totals[distance, 1:] *= math.exp(action - least)
+            totals[distance, 0] = least = action
+        if action < least + _NEGLIGIBLE:
+            weight = math.exp(least - action)
+            totals[distance, 1] += weight
+            totals[distance, 2] += weight * action
+
+        site = 0
+        while not (number >> site) & 1:
+            site += 1
+        code ^= 1 << site
+        direction = 2 * ((code >> site) & 1) - 1
+        distance += direction
+        for index in range(len(sums)):
+            sums[index] += direction * steps[site, index]
+
+
+def exact(instance: Instance, model: Model) -> Enumeration:
+    """Sum exp(−H/T) over all 2^N students, for N up to 32. See :doc:`/chapters/finite_size`.
+
+    A Gray code changes one weight at a time, so each student costs M operations and not NM.
+    Students w and −w have one energy, so only half are visited. Each weight doubles the time.
+
+    Raises:
+        ValueError: If N > 32, or if T = 0 and every student makes an error.
+
+    Example:
+        >>> model = Model(kappa=1.0)
+        >>> exact(Instance.sample(model, n=15, alpha=6, rng=0), model).overlap
+        1.0
+    """
+    check_arguments(instance, model)
+    n, m = instance.n, instance.m
+    check_enumerable(n)
+    reference = np.ones(n, dtype=np.int64) if instance.teacher is None else instance.teacher
+    # Examples are padded to whole blocks with a third label, which costs nothing.
+    padded = m + -m % (2 * _BLOCK)
+    steps, rows = np.zeros((n, padded), dtype=np.int8), np.full(padded, 2, dtype=np.uint8)
+    steps[:, :m] = (instance.patterns * (-2 * reference).astype(np.int8)).T
+    rows[:m] = instance.labels == -1
+    sums = (-steps.sum(axis=0) // 2).astype(np.int8)
+    # Indexed by the byte that holds ξ·w, so negative sums count from the end.
+    actions, signed = np.zeros((3, 256)), np.arange(-n, n + 1)
+    actions[:2, signed] = _actions(model, n)[:, np.abs(signed)]
+
+    totals = np.zeros((n + 1, 3))
+    totals[:, 0] = np.finfo(float).max
+    students, batch = 2 ** (n - 1), max(_WORK_PER_CALL // max(padded, 1), 1)
+    for first in range(0, students, batch):
+        _visit(steps, sums, rows, actions, first, min(first + batch, students), totals)
+
+    least, weights, weighted_actions = totals.T
+    if not weights.any():
+        raise ValueError(
+            f"no student fits all {m} examples with kappa = {model.kappa:g}, so Z = 0 at "
+            "temperature 0: take a positive temperature"
+        )
+    scale = np.exp(least.min() - least)
+    half = float((weights * scale).sum())
+    free_entropy = (math.log(2 * half) - float(least.min())) / n
+    action = float((weighted_actions * scale).sum()) / half / n
+    overlap = distribution = None
+    if instance.teacher is not None:
+        overlaps = np.abs(n - 2 * np.arange(n + 1)) / n
+        table = pd.DataFrame({"overlap": overlaps, "probability": weights * scale / half})
+        distribution = table.groupby("overlap").sum().reset_index()
+        overlap = float((overlaps * weights * scale).sum()) / half
+    energy = model.temperature * action
+    return Enumeration(free_entropy, energy, free_entropy + action, overlap, distribution)
+
+
+def check_enumerable(n: int) -> None:
+    """Refuse a size that would take hours."""
+    if n > MOST_ENUMERATED:
+        raise ValueError(
+            f"exact visits all 2^n students, so n must be at most {MOST_ENUMERATED}, got {n}: "
+            "use metropolis for a larger one"
+        )
+
+
+def exact_annealed(model: Model, *, n: int, alpha: float) -> float:
+    """ln E[Z] / N, averaged exactly over all instances of N ≤ 5000 weights and M = αN examples.
+
+    E[Z] = Σ_d C(N, d) G(d)^M, where G(d) is the mean Boltzmann weight of one example for a
+    student who differs from the teacher in d weights. See :doc:`/chapters/finite_size`.
+
+    Example:
+        >>> round(exact_annealed(Model(kappa=1.0), n=15, alpha=0), 4)  # ln 2
+        0.6931
+    """
+    n = whole("n", n, 1, MOST_ANNEALED)
+    m = number_of_examples(n, alpha)
+    lost = -np.expm1(-_actions(model, n))
+    rows = (model.label(np.arange(n + 1) / math.sqrt(n)) == -1).astype(np.intp)
+    distances = np.arange(n + 1)
+    log_weights = np.zeros(n + 1)
+    for d in distances[: n // 2 + 1]:
+        # ξ·w0 = a + b and ξ·w = a − b, with b from the weights that differ.
+        (a, chance_a), (b, chance_b) = _sums_of_signs(n - d), _sums_of_signs(d)
+        loss = lost[rows[np.abs(a[:, None] + b)], np.abs(a[:, None] - b)]
+        log_weights[[d, n - d]] = math.log1p(-np.einsum("a,ab,b", chance_a, loss, chance_b))
+    return float(logsumexp(_log_binomial(n, distances) + m * log_weights)) / n
+
+
+def _actions(model: Model, n: int) -> Floats:
+    """V/T, laid out as in ``cost_tables``. At T = 0 every error is forbidden."""
+    costs, errors = cost_tables(model, n)
+    return costs / model.temperature if model.temperature else np.where(errors, np.inf, 0.0)
+
+
+def _log_binomial(n: int, k: NDArray[np.intp]) -> Floats:
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+
+
+def _sums_of_signs(count: int) -> tuple[NDArray[np.intp], Floats]:
+    """The values of a sum of ``count`` random signs and their chances, down to 1e-20."""
+    heads = np.arange(count + 1)
+    chances = np.exp(_log_binomial(count, heads) - count * math.log(2))
+    kept = chances > 1e-20
+    return 2 * heads[kept] - count, chances[kept] / chances.sum()

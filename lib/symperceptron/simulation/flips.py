@@ -1,0 +1,216 @@
+"""The inner loop of Metropolis, which treats 64 examples in each machine word.
+
+Flipping a weight moves every |ξ·w| one step of the lattice, outwards or inwards. The potential is
+piecewise linear, so the examples fall into a few *bands* of |ξ·w|, within each of which all outward
+steps cost the same, and all inward steps too. To price a flip we only count, in each band, the
+examples that would step outwards. With one bit an example, that is an AND and a population count.
+The members of the bands are found again only after a flip has been accepted.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped, unused-ignore]
+from numba import extending, types
+from numpy.typing import NDArray
+
+from symperceptron.model import Floats, Model
+from symperceptron.simulation.compiled import compiled
+from symperceptron.simulation.inputs import Integers
+from symperceptron.simulation.instance import Instance
+from symperceptron.simulation.lattice import cost_tables
+
+WORD = 64
+Words = NDArray[np.uint64]
+Sums = NDArray[np.signedinteger[Any]]
+
+# Numba supplies the first argument of an intrinsic, which its annotations do not say.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
+
+BAND = np.dtype(
+    [(name, np.uint64) for name in ("first_word", "end_word", "low", "high")]
+    + [(name, np.float64) for name in ("outward", "inward", "outward_errors", "inward_errors")]
+)
+
+
+class Landscape(NamedTuple):
+    """An instance and a potential, packed. Examples are sorted by label, +1 first.
+
+    Each label is padded to whole words with patterns of all −1, which are in no band.
+    """
+
+    columns: Words  # [weight, word]: a bit is set where ξ = +1
+    real: Words  # a bit is set for an example, and clear for padding
+    rows: NDArray[np.uint8]  # each example's row in the two tables; 2 for padding
+    costs: Floats
+    errors: NDArray[np.bool_]
+    bands: NDArray[np.void]
+    tie: float  # a change of energy below this is a rounding error
+
+
+def pack(instance: Instance, model: Model) -> Landscape:
+    """Lay out the patterns by weight, one bit an entry, and find the bands of the potential."""
+    n = instance.n
+    groups = [np.flatnonzero(instance.labels == label) for label in (1, -1)]
+    edges = np.cumsum([0, *(math.ceil(len(group) / WORD) for group in groups)])
+    order = np.full(edges[-1] * WORD, -1)
+    rows = np.full(len(order), 2, dtype=np.uint8)
+    costs, errors = cost_tables(model, n)
+    costs, errors = np.pad(costs, ((0, 1), (0, 0))), np.pad(errors, ((0, 1), (0, 0)))
+    levels = np.arange(n % 2, n + 1, 2)
+    distances = np.abs(np.arange(n + 3) / math.sqrt(n) - model.kappa)
+    knots = np.searchsorted(model.cost_function.distances, distances, side="right")
+    bands = []
+    for row, group in enumerate(groups):
+        place = slice(edges[row] * WORD, edges[row] * WORD + len(group))
+        order[place], rows[place] = group, row
+        # A band ends where a step starts or lands on another piece, or turns round at zero.
+        pieces = (knots * errors[row])[np.abs(levels + np.array([[-2], [0], [2]]))]
+        cuts = np.flatnonzero(np.diff(pieces).any(axis=0) | (levels[:-1] < 2)) + 1
+        for band in np.split(levels, cuts):
+            low, ends = band[0], [band[0] + 2, abs(band[0] - 2)]
+            tables = costs[row], errors[row].astype(float)
+            changes = [table[end] - table[low] for table in tables for end in ends]
+            if any(changes):
+                bands.append((edges[row], edges[row + 1], low, band[-1], *changes))
+    table = np.array(bands, dtype=BAND)
+    tie = 1e-9 * max(np.abs(table[step]).max(initial=0) for step in ("outward", "inward"))
+    real = np.packbits(order >= 0, bitorder="little").view(np.uint64)
+    return Landscape(_transpose(instance.patterns, order), real, rows, costs, errors, table, tie)
+
+
+@compiled()
+def _transpose(patterns: NDArray[np.int8], order: Integers) -> Words:
+    columns = np.zeros((patterns.shape[1], len(order) // WORD), dtype=np.uint64)
+    for word in range(columns.shape[1]):
+        bits = np.zeros(len(columns), dtype=np.uint64)
+        for bit in range(WORD):
+            example, flag = order[word * WORD + bit], np.uint64(1) << np.uint64(bit)
+            for site in range(len(columns) if example >= 0 else 0):
+                if patterns[example, site] > 0:
+                    bits[site] |= flag
+        columns[:, word] = bits
+    return columns
+
+
+# Numba has no words for three instructions that we need, so they are written in LLVM's portable
+# vectors. They stay in this file because Numba's cache notices changes to this file alone.
+
+
+def _lanes(context: Any, builder: Any, array_type: Any, array: Any, word: Any) -> tuple[Any, Any]:
+    """The address of the 64 sizes that belong to a word, and the vector that they make."""
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), WORD)
+    data = context.make_array(array_type)(context, builder, array).data
+    first = builder.gep(data, [builder.mul(word, word.type(WORD))])
+    address = builder.bitcast(first, vector.as_pointer())
+    return address, builder.load(address, align=1)
+
+
+@intrinsic
+def _count(_: Any, bits: Any) -> Any:
+    """The number of set bits in a word."""
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def _within(_: Any, sizes: Any, word: Any, low: Any, high: Any) -> Any:
+    """The word whose bit k says that ``low <= sizes[64 * word + k] <= high``."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        lanes = _lanes(context, builder, sizes, *values[:2])[1]
+        lane_zero = ir.VectorType(ir.IntType(32), WORD)(None)
+        ends = (builder.insert_element(lanes, end, ir.IntType(32)(0)) for end in values[2:])
+        lows, highs = (builder.shuffle_vector(end, end, lane_zero) for end in ends)
+        # Below `low` the difference wraps round to a large unsigned number.
+        inside = builder.icmp_unsigned("<=", builder.sub(lanes, lows), builder.sub(highs, lows))
+        return builder.bitcast(inside, ir.IntType(WORD))
+
+    return types.uint64(sizes, types.uint64, sizes.dtype, sizes.dtype), generate
+
+
+@intrinsic
+def _step(_: Any, sizes: Any, word: Any, outward: Any) -> Any:
+    """Move 64 sizes |ξ·w| by ±2, as the bits say. Return the bits of those that crossed zero."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address, lanes = _lanes(context, builder, sizes, *values[:2])
+        mask = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), WORD))
+        moved = builder.add(lanes, builder.select(mask, lanes.type(2), lanes.type(-2)))
+        crossed = builder.icmp_signed("<", moved, lanes.type(0))
+        builder.store(builder.select(crossed, builder.neg(moved), moved), address, align=1)
+        return builder.bitcast(crossed, ir.IntType(WORD))
+
+    return types.uint64(sizes, types.uint64, types.uint64), generate
+
+
+@compiled()
+def run_sweeps(
+    landscape: Landscape,
+    weights: Integers,
+    sizes: Sums,
+    negative: Words,
+    teacher: Integers,
+    temperatures: Floats,
+    rng: np.random.Generator,
+    record: Floats,
+) -> None:
+    """Run one sweep at each temperature, and record w·w0, H, the errors and the flips of each.
+
+    ``sizes`` holds |ξ·w| for each example, and ``negative`` the sign bits of ξ·w.
+    """
+    columns, real, rows, costs, errors, bands, tie = landscape
+    n, words = columns.shape
+    members = np.zeros((len(bands), words), dtype=np.uint64)
+    population = np.zeros(len(bands), dtype=np.int64)
+    stale = True
+    for sweep, temperature in enumerate(temperatures):
+        flips = 0
+        for _ in range(n):
+            # Site n stands for staying put. Without it a chain that accepts every flip would
+            # keep the parity of its distance to the start from sweep to sweep.
+            site = int(rng.random() * (n + 1))
+            if site == n:
+                continue
+            # ξ·w rises where ξ_i ≠ w_i, and a rise is outwards unless ξ·w is negative.
+            plus = ~np.uint64(0) if weights[site] > 0 else np.uint64(0)
+            change = new_errors = 0.0
+            for number in range(len(bands)):
+                band = bands[number]
+                span = range(band["first_word"], band["end_word"])
+                if stale:
+                    low, high, total = band["low"], band["high"], 0
+                    for word in span:
+                        inside = _within(sizes, word, low, high) & real[word]
+                        members[number, word] = inside
+                        total += _count(inside)
+                    population[number] = total
+                out = 0
+                for word in span:
+                    outward = columns[site, word] ^ plus ^ negative[word]
+                    out += _count(outward & members[number, word])
+                back = population[number] - out
+                change += out * band["outward"] + back * band["inward"]
+                new_errors += out * band["outward_errors"] + back * band["inward_errors"]
+
+            if temperature > 0:
+                stale = change <= tie or rng.random() < math.exp(-change / temperature)
+            else:  # an error exactly at the margin may cost nothing, and is still forbidden
+                stale = change < -tie or (change <= tie and new_errors <= 0)
+            if stale:
+                for index in range(words):
+                    outward = columns[site, index] ^ plus ^ negative[index]
+                    negative[index] ^= _step(sizes, index, outward)
+                weights[site] *= -1
+                flips += 1
+
+        # The energy is summed afresh, so that no rounding error builds up along the chain.
+        energy, wrong, agreement = 0.0, 0, 0
+        for example in range(len(sizes)):
+            energy += costs[rows[example], sizes[example]]
+            wrong += errors[rows[example], sizes[example]]
+        for site in range(n):
+            agreement += weights[site] * teacher[site]
+        record[sweep, 0], record[sweep, 1] = agreement, energy
+        record[sweep, 2], record[sweep, 3] = wrong, flips

@@ -1,0 +1,119 @@
+"""One training set: patterns, labels and, if it is known, the teacher."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from symperceptron.model import Floats, Model, checked
+from symperceptron.simulation.inputs import Integers, Seed, require_memory, signs, stream, whole
+from symperceptron.simulation.lattice import MOST_WEIGHTS
+
+# Labels, fields and the channel's work space, on top of a byte for each entry of a pattern.
+BYTES_PER_EXAMPLE = 64
+
+
+def number_of_examples(n: int, alpha: float) -> int:
+    """M, the whole number nearest to αN."""
+    return round(checked("alpha", alpha, 0, 1e12) * whole("n", n, 1, MOST_WEIGHTS))
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Instance:
+    """M labelled patterns of N entries ±1. Draw one with :meth:`sample`, or pass your own.
+
+    The arrays are read-only copies. Patterns take a byte an entry, so widen them before you
+    multiply them by each other. Labels and weights are 64-bit integers.
+
+    Args:
+        patterns: An M × N array of ±1.
+        labels: M labels, +1 for inside the margin and −1 for outside.
+        teacher: N weights ±1. Without them, results have no overlap.
+
+    Example:
+        >>> Instance.sample(Model(kappa=1.0), n=101, alpha=2, rng=0)
+        Instance(n=101, m=202, teacher=known)
+        >>> Instance([[1, 1, -1, 1], [1, 1, 1, 1]], [1, -1]).fields([1, 1, 1, 1]).tolist()
+        [1.0, 2.0]
+    """
+
+    patterns: NDArray[np.int8]
+    labels: Integers
+    teacher: Integers | None
+
+    def __init__(
+        self, patterns: ArrayLike, labels: ArrayLike, *, teacher: ArrayLike | None = None
+    ) -> None:
+        self._fill(signs("patterns", patterns, ("M", "N")), labels, teacher)
+
+    def _fill(
+        self, patterns: NDArray[np.int8], labels: ArrayLike, teacher: ArrayLike | None
+    ) -> None:
+        m, n = patterns.shape
+        whole("the length of a pattern", n, 1, MOST_WEIGHTS)
+        arrays: dict[str, NDArray[np.signedinteger] | None] = {
+            "patterns": patterns,
+            "labels": signs("labels", labels, (m,)).astype(np.int64),
+            "teacher": None
+            if teacher is None
+            else signs("teacher", teacher, (n,)).astype(np.int64),
+        }
+        for name, array in arrays.items():
+            if array is not None:
+                array.flags.writeable = False
+            object.__setattr__(self, name, array)
+
+    @classmethod
+    def sample(cls, model: Model, *, n: int, alpha: float, rng: Seed = None) -> "Instance":
+        """Draw a teacher and M = αN (rounded) patterns, and label them with the model's margin.
+
+        With one seed and one N, a larger α keeps the teacher and the examples, and adds more.
+        """
+        m, n = number_of_examples(n, alpha), int(n)
+        require_memory(m * (n + BYTES_PER_EXAMPLE), f"an instance with n = {n} and {m} examples")
+        # Row 0 is the teacher. All is done in place, so that no second copy is ever needed.
+        rows = stream(rng, "instance").integers(0, 2, size=(m + 1, n), dtype=np.int8)
+        rows *= 2
+        rows -= 1
+        teacher, patterns = rows[0], rows[1:]
+        instance = cls.__new__(cls)
+        instance._fill(patterns, model.label(sums(patterns, teacher) / math.sqrt(n)), teacher)
+        return instance
+
+    @property
+    def n(self) -> int:
+        """The number of weights."""
+        return int(self.patterns.shape[1])
+
+    @property
+    def m(self) -> int:
+        """The number of examples."""
+        return len(self.patterns)
+
+    @property
+    def alpha(self) -> float:
+        """M/N, which rounding may have moved from the α that was asked for."""
+        return self.m / self.n
+
+    def fields(self, weights: ArrayLike) -> Floats:
+        """The field Δ = ξ·w/√N of each example, for weights ±1."""
+        return sums(self.patterns, signs("weights", weights, (self.n,))) / math.sqrt(self.n)
+
+    def __repr__(self) -> str:
+        teacher = "None" if self.teacher is None else "known"
+        return f"Instance(n={self.n}, m={self.m}, teacher={teacher})"
+
+
+def sums(patterns: NDArray[np.int8], weights: NDArray[np.int8]) -> NDArray[np.int32]:
+    """The integers ξ·w. Unlike ``@``, einsum widens the patterns a few at a time."""
+    return np.asarray(np.einsum("mn,n->m", patterns, weights, dtype=np.int32))
+
+
+def check_arguments(instance: object, model: object) -> None:
+    """Catch the two arguments of a simulation given the wrong way round, or as bare arrays."""
+    if not (isinstance(instance, Instance) and isinstance(model, Model)):
+        raise ValueError(
+            "the arguments must be an Instance and then a Model, "
+            f"got {type(instance).__name__} and {type(model).__name__}"
+        )

@@ -1,0 +1,147 @@
+"""Metropolis sampling of the student's weights, at one temperature or on a schedule."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from symperceptron.model import Floats, Model, checked
+from symperceptron.simulation.flips import WORD, pack, run_sweeps
+from symperceptron.simulation.inputs import Integers, Seed, require_memory, signs, stream, whole
+from symperceptron.simulation.instance import (
+    BYTES_PER_EXAMPLE,
+    Instance,
+    check_arguments,
+    sums,
+)
+
+MOST_SWEEPS = 100_000_000
+STARTS = ("random", "teacher")
+
+_BYTES_PER_SWEEP = 128
+_WORK_PER_CALL = 2**31  # Python gets back control, and sees Ctrl-C, several times a second
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """The end of a Metropolis run, and the way there. It need not have reached equilibrium.
+
+    Attributes:
+        overlap: The final ``|R|``, or ``None`` without a teacher.
+        energy: The final H/N.
+        errors: The number of examples that the final weights get wrong.
+        weights: The final weights, ±1.
+        history: A row for the end of each ``sweep``, with its ``temperature``, ``overlap`` (if
+            there is a teacher), ``energy``, ``errors`` and ``acceptance`` (flips per weight).
+    """
+
+    overlap: float | None
+    energy: float
+    errors: int
+    weights: Integers = field(repr=False)
+    history: pd.DataFrame = field(repr=False)
+
+
+def metropolis(
+    instance: Instance,
+    model: Model,
+    *,
+    sweeps: int | None = None,
+    schedule: ArrayLike | None = None,
+    start: str | ArrayLike = "random",
+    rng: Seed = None,
+) -> Chain:
+    """Flip random weights, each with probability min(1, exp(−ΔH/T)).
+
+    A sweep is N proposals. At T = 0 a flip is accepted if it lowers the energy, or if it keeps the
+    energy and adds no error. See :doc:`/chapters/monte_carlo`.
+
+    Args:
+        instance: The examples.
+        model: The margin, the potential and the temperature.
+        sweeps: How many sweeps to run at the model's temperature, up to 1e8.
+        schedule: In place of ``sweeps``, one temperature for each sweep, each from 0 to 100.
+        start: ``"random"``, ``"teacher"``, or N weights ±1.
+        rng: A seed or a NumPy generator.
+
+    Example:
+        >>> model = Model(kappa=1.5, potential="linear")
+        >>> instance = Instance.sample(model, n=101, alpha=8, rng=0)
+        >>> metropolis(instance, model, schedule=np.linspace(1, 0, 500), rng=0)
+        Chain(overlap=1.0, energy=0.0, errors=0)
+    """
+    check_arguments(instance, model)
+    n, m = instance.n, instance.m
+    temperatures = _temperatures(model, sweeps, schedule)
+    generator = stream(rng, "metropolis")
+    weights = _first_weights(instance, start, generator)
+    require_memory(
+        (m + 2 * WORD) * (n / 8 + BYTES_PER_EXAMPLE) + len(temperatures) * _BYTES_PER_SWEEP,
+        f"{len(temperatures)} sweeps with n = {n} and {m} examples",
+    )
+
+    landscape = pack(instance, model)
+    signed = np.full(len(landscape.rows), -weights.sum())
+    by_label = np.argsort(-instance.labels, kind="stable")
+    signed[landscape.rows < 2] = sums(instance.patterns, weights.astype(np.int8))[by_label]
+    sizes = np.abs(signed).astype(np.int16 if n + 2 < 2**15 else np.int32)
+    negative = np.packbits(signed < 0, bitorder="little").view(np.uint64)
+    teacher = np.zeros_like(weights) if instance.teacher is None else instance.teacher.copy()
+
+    record = np.empty((len(temperatures), 4))
+    batch = max(_WORK_PER_CALL // (n * (m + 1000)), 1)
+    for first in range(0, len(temperatures), batch):
+        part = slice(first, first + batch)
+        run_sweeps(
+            landscape,
+            weights,
+            sizes,
+            negative,
+            teacher,
+            temperatures[part],
+            generator,
+            record[part],
+        )
+
+    agreement, energy, errors, flips = record.T
+    history = pd.DataFrame(
+        {
+            "sweep": np.arange(1, len(temperatures) + 1),
+            "temperature": temperatures,
+            **({} if instance.teacher is None else {"overlap": np.abs(agreement) / n}),
+            "energy": energy / n,
+            "errors": errors.astype(np.int64),
+            "acceptance": flips / n,
+        }
+    )
+    overlap = None if instance.teacher is None else abs(float(agreement[-1])) / n
+    return Chain(overlap, float(energy[-1]) / n, int(errors[-1]), weights, history)
+
+
+def _temperatures(model: Model, sweeps: int | None, schedule: ArrayLike | None) -> Floats:
+    if (sweeps is None) == (schedule is None):
+        raise ValueError("give either sweeps, or a schedule with one temperature for each sweep")
+    if schedule is None:
+        return np.full(whole("sweeps", sweeps, 1, MOST_SWEEPS), model.temperature)
+    temperatures = np.asarray(schedule)
+    if temperatures.ndim != 1 or temperatures.dtype.kind not in "iuf":
+        raise ValueError("schedule must be a list of temperatures, one for each sweep")
+    whole("the length of schedule", len(temperatures), 1, MOST_SWEEPS)
+    for extreme in (temperatures.min(), temperatures.max()):
+        checked("each temperature in schedule", float(extreme), 0, 100)
+    return temperatures.astype(float)
+
+
+def _first_weights(
+    instance: Instance, start: str | ArrayLike, generator: np.random.Generator
+) -> Integers:
+    if not isinstance(start, str):
+        return signs("start", start, (instance.n,)).astype(np.int64)
+    if start not in STARTS:
+        raise ValueError(f"start must be 'random', 'teacher' or an array of ±1, got {start!r}")
+    if start == "random":
+        return 2 * generator.integers(0, 2, size=instance.n) - 1
+    if instance.teacher is None:
+        raise ValueError("start is 'teacher', but this instance has no teacher")
+    return instance.teacher.copy()

@@ -1,0 +1,123 @@
+import math
+import os
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from symperceptron import Model
+from symperceptron.simulation import Instance, amp, effective_kappa, exact, metropolis
+
+MODEL = Model(kappa=1.0)
+
+
+@pytest.mark.parametrize("n", [1, 16, 301])
+def test_labels_follow_the_definition(n):
+    instance = Instance.sample(MODEL, n=n, alpha=3, rng=1)
+    fields = instance.patterns.astype(float) @ instance.teacher / math.sqrt(n)
+    assert instance.patterns.shape == (3 * n, n)
+    assert np.array_equal(instance.labels, np.where(np.abs(fields) <= 1, 1, -1))
+    assert np.array_equal(instance.fields(instance.teacher), fields)
+    assert instance.teacher @ instance.teacher == n
+
+
+def test_a_seed_repeats_and_a_larger_alpha_adds_examples():
+    few, many = (Instance.sample(MODEL, n=33, alpha=alpha, rng=5) for alpha in (1, 2))
+    assert np.array_equal(few.teacher, many.teacher)
+    assert np.array_equal(few.patterns, many.patterns[:33])
+    assert not np.array_equal(few.patterns, Instance.sample(MODEL, n=33, alpha=1, rng=6).patterns)
+
+
+def test_one_seed_for_instance_and_algorithm_does_not_leak_the_teacher():
+    instance = Instance.sample(MODEL, n=2001, alpha=2, rng=0)
+    assert metropolis(instance, MODEL, sweeps=1, rng=0).overlap < 0.15
+    assert amp(instance, MODEL, start="random", iterations=1, rng=0).history.overlap[0] < 0.002
+
+
+def test_patterns_never_take_more_than_a_byte_an_entry():
+    def work(n):
+        instance = Instance.sample(MODEL, n=n, alpha=1, rng=0)
+        metropolis(instance, MODEL, sweeps=1, rng=0)
+        amp(instance, MODEL, iterations=1, rng=0)
+
+    work(11)  # compiling takes memory too
+    tracemalloc.start()
+    work(3000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * 3000**2
+
+
+def test_own_arrays_are_copied_and_read_only():
+    patterns = np.ones((2, 3), dtype=np.int8)
+    instance = Instance(patterns, [1.0, -1.0])
+    patterns[0, 0] = -1
+    assert instance.patterns[0, 0] == 1
+    with pytest.raises(ValueError, match="read-only"):
+        instance.patterns[0, 0] = 0
+
+
+def test_results_without_a_teacher_have_no_overlap():
+    drawn = Instance.sample(MODEL, n=11, alpha=2, rng=0)
+    own = Instance(np.asfortranarray(drawn.patterns, dtype=float), drawn.labels.tolist())
+    assert exact(own, MODEL).overlap is None
+    assert exact(own, MODEL).free_entropy == pytest.approx(exact(drawn, MODEL).free_entropy)
+    for run in (lambda i: metropolis(i, MODEL, sweeps=5, rng=0), lambda i: amp(i, MODEL, rng=0)):
+        assert run(own).overlap is None
+        assert "overlap" not in run(own).history
+        assert np.array_equal(run(own).weights, run(drawn).weights)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Instance([[0, 1]], [1]), r"pass 2 \* x - 1"),
+        (lambda: Instance([[1, 257]], [1]), "got 257"),
+        (lambda: Instance([[1, np.nan]], [1]), "got nan"),
+        (lambda: Instance([[True, True]], [1]), "type bool"),
+        (lambda: Instance([[1, 1], [1]], [1, 1]), "unequal"),
+        (lambda: Instance([1, 1], [1]), r"patterns must be an array of shape \(M, N\)"),
+        (lambda: Instance([[1, 1]], [1, 1]), r"labels must be an array of shape \(1\)"),
+        (lambda: Instance([[1, 1]], [1], teacher=[1]), "teacher must be"),
+        (lambda: Instance.sample(MODEL, n=10.5, alpha=1), "n must be a whole number"),
+        (lambda: Instance.sample(MODEL, n=10, alpha=-1), "alpha must be"),
+        (lambda: Instance.sample(MODEL, n=10, alpha=1, rng=-1), "rng must be"),
+        (lambda: Instance.sample(MODEL, n=10**6, alpha=1e4), "GB of memory"),
+        (lambda: exact(MODEL, Instance([[1]], [1])), "an Instance and then a Model"),
+        (lambda: effective_kappa(0.1, n=9), "every field lies outside"),
+        (lambda: effective_kappa(3, n=9), "every field lies inside"),
+    ],
+)
+def test_bad_input_names_the_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("kappa", "n", "expected"),
+    [(1, 16, 5 / 4), (0.99, 16, 3 / 4), (0.6, 25, 4 / 5), (0.02, 4, 0.5)],
+)
+def test_effective_kappa_is_midway_and_keeps_the_labels(kappa, n, expected):
+    assert effective_kappa(kappa, n=n) == pytest.approx(expected)
+    first, second = (Instance.sample(Model(k), n=n, alpha=20, rng=0) for k in (kappa, expected))
+    assert np.array_equal(first.labels, second.labels)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("writable", [True, False])
+def test_compiled_code_is_cached_outside_the_installation_or_not_at_all(tmp_path, writable):
+    cache = tmp_path / "cache"
+    if not writable:
+        cache.write_text("a file, so that no directory can be made here")
+    script = """
+import pathlib, sys
+from symperceptron import Model, simulation as s
+assert s.amp(s.Instance.sample(Model(1), n=51, alpha=9, rng=0), Model(1), rng=0).errors == 0
+assert not list(pathlib.Path(s.__file__).parent.rglob("*.nbi"))
+assert not {"matplotlib", "symperceptron.theory"} & set(sys.modules)
+"""
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    assert bool(list(tmp_path.rglob("*.nbi"))) == writable

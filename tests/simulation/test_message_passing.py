@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from symperceptron import Model, Potential
+from symperceptron.simulation import Instance, amp, effective_kappa, metropolis
+
+
+def test_iterates_equal_the_equations_written_out():
+    model = Model(1.2)
+    instance = Instance.sample(model, n=200, alpha=1.5, rng=0)
+    matrix, labels = instance.patterns / np.sqrt(200), instance.labels
+    start = means = np.random.default_rng(0).uniform(-0.5, 0.5, 200)
+    f = 0
+
+    def log_z(omega, v):
+        inside = norm.cdf(1.2, omega, v**0.5) - norm.cdf(-1.2, omega, v**0.5)
+        return np.log(np.where(labels == 1, inside, 1 - inside))
+
+    for _ in range(4):
+        v = 1 - np.mean(means**2)
+        omega = matrix @ means - v * f
+        below, at, above = (log_z(omega + step, v) for step in (-1e-4, 0, 1e-4))
+        f, df = (above - below) / 2e-4, (above - 2 * at + below) / 1e-8
+        means = np.tanh(matrix.T @ f - means * df.sum() / 200)
+    estimate = amp(instance, model, start=start, iterations=4)
+    assert estimate.means == pytest.approx(means, abs=1e-5)
+    assert (estimate.converged, estimate.iterations, len(estimate.history)) == (False, 4, 5)
+
+
+@pytest.mark.parametrize("start", ["spectral", "random"])
+@pytest.mark.parametrize(
+    ("kappa", "n", "alpha"), [(1.5, 501, 3.5), (1, 400, 3), (0.3, 500, 9), (2.5, 301, 30)]
+)
+def test_far_past_the_spinodal_it_finds_the_teacher_and_stays(start, kappa, n, alpha):
+    model = Model(kappa)
+    instance = Instance.sample(model, n=n, alpha=alpha, rng=0)
+    estimate = amp(instance, model, start=start, rng=0)
+    assert estimate.converged
+    assert estimate.errors == 0
+    assert abs(estimate.weights @ instance.teacher) == n
+
+
+def test_below_the_onset_it_converges_to_ignorance():
+    model = Model(1.5)
+    estimate = amp(Instance.sample(model, n=1001, alpha=0.3, rng=0), model, rng=0)
+    assert estimate.converged
+    assert estimate.q < 1e-8
+
+
+def test_the_spectral_start_is_the_top_eigenvector():
+    model = Model(1.0)
+    instance = Instance.sample(model, n=150, alpha=4, rng=0)
+    p, a = 2 * norm.cdf(1) - 1, 2 * norm.pdf(1)
+    c = np.where(instance.labels == 1, -a / p, a / (1 - p))
+    top = np.linalg.eigh(instance.patterns.T * (c / (1 + c)) @ instance.patterns)[1][:, -1]
+    first = amp(instance, model, iterations=1, rng=0).history.iloc[0]
+    cosine = abs(top @ instance.teacher) / np.sqrt(150)
+    assert first.overlap / np.sqrt(first.q) == pytest.approx(cosine, abs=0.01)
+
+
+@pytest.mark.parametrize("potential", ["linear", Potential(distances=[0, 1], costs=[0, 1])])
+def test_when_warm_its_means_are_the_thermal_means(potential):
+    model = Model(effective_kappa(1.5, n=401), temperature=0.5, potential=potential)
+    instance = Instance.sample(model, n=401, alpha=4.5, rng=0)
+    estimate = amp(instance, model, damping=0.3, rng=0)
+    weights, samples = estimate.weights, []
+    for seed in range(200):
+        weights = metropolis(instance, model, sweeps=20, start=weights, rng=seed).weights
+        samples.append(weights)
+    assert estimate.converged
+    # 200 independent samples would leave a mean square error of (1 − q)/200.
+    assert np.mean((np.mean(samples, axis=0) - estimate.means) ** 2) < 4 * (1 - estimate.q) / 200
+
+
+def test_damping_moves_no_fixed_point_and_fakes_no_convergence():
+    model = Model(1.5)
+    instance = Instance.sample(model, n=501, alpha=1.9, rng=0)
+    light, heavy = (amp(instance, model, damping=d, iterations=2000, rng=0) for d in (0, 0.6))
+    assert light.converged
+    assert heavy.converged
+    assert np.abs(light.means) == pytest.approx(np.abs(heavy.means), abs=1e-3)
+    assert not amp(instance, model, damping=0.99, tolerance=0.005, iterations=5, rng=0).converged
+
+
+@pytest.mark.parametrize(("n", "alpha"), [(1, 3), (2, 1), (5, 0), (5, 0.4), (30, 0.1), (30, 20)])
+@pytest.mark.parametrize("kappa", [0.02, 1, 5])
+def test_corners_give_finite_repeatable_means(n, alpha, kappa):
+    model = Model(kappa)
+    instance = Instance.sample(model, n=n, alpha=alpha, rng=0)
+    first, second = (amp(instance, model, iterations=20, rng=0).means for _ in range(2))
+    assert np.isfinite(first).all()
+    assert np.array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"start": "teacher"},
+        {"start": [2, 0]},
+        {"start": [np.nan, 0]},
+        {"start": [0.5]},
+        {"iterations": 0},
+        {"damping": 1},
+        {"tolerance": 0},
+    ],
+)
+def test_bad_options_name_the_cause(options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
+        amp(Instance([[1, 1]], [1]), Model(1.0), **options)
