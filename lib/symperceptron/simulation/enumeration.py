@@ -133,10 +133,10 @@ def exact(instance: Instance, model: Model) -> Enumeration:
     action = float((weighted_actions * scale).sum()) / half / n
     overlap = distribution = None
     if instance.teacher is not None:
-        overlaps = np.abs(n - 2 * np.arange(n + 1)) / n
-        table = pd.DataFrame({"overlap": overlaps, "probability": weights * scale / half})
-        distribution = table.groupby("overlap").sum().reset_index()
-        overlap = float((overlaps * weights * scale).sum()) / half
+        chances = np.bincount(np.abs(n - 2 * np.arange(n + 1)) // 2, weights * scale / half)
+        overlaps = np.arange(n % 2, n + 1, 2) / n
+        distribution = pd.DataFrame({"overlap": overlaps, "probability": chances})
+        overlap = float((overlaps * chances).sum())
     energy = model.temperature * action
     return Enumeration(free_entropy, energy, free_entropy + action, overlap, distribution)
 
