@@ -40,9 +40,10 @@ class _Piece(NamedTuple):
     anchor: float
     action: float
     tilt: float
+    rise: float  # of V/T across the piece: recomputed from mirrored ends, it would lose digits
 
-    def action_at(self, y: float) -> float:
-        return self.action + self.tilt * (y - self.anchor)
+    def action_at(self, end: float) -> float:
+        return self.action if end == self.anchor else self.action + self.rise
 
 
 def _pieces(model: Model, label: int) -> list[_Piece]:
@@ -50,21 +51,22 @@ def _pieces(model: Model, label: int) -> list[_Piece]:
     kappa, cost = model.kappa, model.cost_function
     # Errors lie outwards of +κ for the label +1, and inwards, as far as Δ = 0, for −1.
     reach, free = (math.inf, -kappa) if label == 1 else (kappa, math.inf)
-    half = [_Piece(min(free, 0), max(free, 0), 0, 0, 0)]
+    half = [_Piece(min(free, 0), max(free, 0), 0, 0, 0, 0)]
     if model.temperature > 0:
         spans = pairwise([*cost.distances, math.inf])
         for (near, far), value, slope in zip(spans, cost.costs, cost.slopes, strict=True):
             if near < reach:
                 low, high = sorted([label * near, label * min(far, reach)])
                 action, tilt = value / model.temperature, label * slope / model.temperature
-                half.append(_Piece(low, high, label * near, action, tilt))
+                rise = abs(tilt) * (high - low) if tilt else 0
+                half.append(_Piece(low, high, label * near, action, tilt, rise))
     pieces = []
     for piece in half:
         low, high, anchor = (-2 * kappa - y for y in (piece.high, piece.low, piece.anchor))
         if piece.low == -kappa and piece.tilt == 0:
             pieces.append(piece._replace(low=low))  # flat across Δ = 0: one piece, not two
         else:
-            pieces += [piece, _Piece(low, high, anchor, piece.action, -piece.tilt)]
+            pieces += [piece, piece._replace(low=low, high=high, anchor=anchor, tilt=-piece.tilt)]
     return pieces
 
 
@@ -79,7 +81,7 @@ class _Table:
     """The pieces of one label as columns, which broadcast against a row of fields."""
 
     def __init__(self, pieces: list[_Piece]) -> None:
-        self.low, self.high, self.anchor, self.action, self.tilt = np.array(pieces).T[..., None]
+        self.low, self.high, self.anchor, self.action, self.tilt, _ = np.array(pieces).T[..., None]
         self.free = ((self.action == 0) & (self.tilt == 0))[:, 0]
         ends = [
             (y, side, piece.action_at(y), piece.tilt, number)

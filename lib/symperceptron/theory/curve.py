@@ -23,7 +23,8 @@ _NODES = chebyshev.chebpts1(_ORDER)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _ORDER - 1))
 _TO_SLOPE = chebyshev.chebder(np.eye(_ORDER))
 _TOLERANCE = 2e-9
-_SMALLEST_HEIGHT = 1e-7  # closer to the onset, rounding errors in α would show in R
+_LARGEST_NOISE = 1e-7  # accepted where splitting a panel no longer helps
+_SMALLEST_HEIGHT = 1e-6  # closer to the onset, rounding errors in α would show in R
 
 
 class Solver(Protocol):
@@ -49,6 +50,7 @@ class _Panel(NamedTuple):
     height: Floats
     points: Points
     series: Floats  # Chebyshev coefficients of height, ln(q̂/R̂), entropic, energetic
+    parent_error: float
 
     @property
     def error(self) -> float:
@@ -56,13 +58,13 @@ class _Panel(NamedTuple):
 
     @property
     def resolved(self) -> bool:
-        return self.error < _TOLERANCE
+        return self.error < _TOLERANCE or self.parent_error / 4 < self.error < _LARGEST_NOISE
 
     @property
     def finished(self) -> bool:
         # An unstable piece has kinks where another root all but crosses it. They hide no fold.
         plainly_falling = (np.diff(self.height) / np.diff(self.t)).max() < -0.05
-        narrow = self.high - self.low < 1e-4
+        narrow = self.high - self.low < 1e-3
         return self.resolved or narrow or (plainly_falling and self.error < 1e-2)
 
     def zeros(self, derivative: int) -> Floats:
@@ -105,32 +107,28 @@ class Curve:
         self.pieces = self._find_pieces()
 
     def _trace(self, spans: list[tuple[float, float]]) -> None:
-        guess = None
+        guess, parent_errors = None, [math.inf] * len(spans)
         while spans:
             ends = np.array(spans)
             t = ends[:, :1] + (_NODES + 1) * np.diff(ends) / 2
-            if guess is None and not self.model.bayes_optimal:
-                guess = self._rough_guess(t.ravel())
             found = np.array(self._solver(self.model, np.exp(t.ravel()), guess))
             fresh = []
             for row, (low, high) in enumerate(spans):
                 points = Points(*found[:, row * _ORDER : (row + 1) * _ORDER])
                 height = np.log(points.alpha / self.onset)
                 values = np.array([height, points.log_hat_ratio, points.entropic, points.energetic])
-                fresh.append(_Panel(low, high, t[row], height, points, _TO_COEFFICIENTS @ values.T))
+                series = _TO_COEFFICIENTS @ values.T
+                fresh.append(_Panel(low, high, t[row], height, points, series, parent_errors[row]))
             self._set_panels([*self._panels, *fresh])
             rough = [panel for panel in fresh if not panel.finished]
             if len(self._panels) > 300 or not np.isfinite(self._series).all():
                 raise RuntimeError(f"the branch of {self.model} could not be resolved")
             spans = [half for p in rough for half in pairwise(np.linspace(p.low, p.high, 3))]
+            parent_errors = [panel.error for panel in rough for _ in range(2)]
             if spans:
                 ends = np.array(spans)
                 guess = self.interpolate(ends[:, :1] + (_NODES + 1) * np.diff(ends) / 2)[1]
                 self._set_panels([panel for panel in self._panels if panel.finished])
-
-    def _rough_guess(self, t: Floats) -> Floats:
-        few = t[np.linspace(0, t.size - 1, t.size // 6 + 2).astype(int)]
-        return np.interp(t, few, self._solver(self.model, np.exp(few)).log_hat_ratio)
 
     def _set_panels(self, panels: list[_Panel]) -> None:
         self._panels = sorted(panels, key=lambda panel: panel.low)
@@ -185,7 +183,8 @@ class Curve:
             zeros = panel.zeros(1)
             t = np.concatenate([panel.t, zeros])
             heights = np.concatenate([panel.height, self.interpolate(zeros)[0]])
-            noise = 2e-12 + 10 * min(panel.error, _TOLERANCE)
+            at_a_kink = panel.high - panel.low < 0.01
+            noise = 2e-12 + 10 * (_LARGEST_NOISE if at_a_kink else min(panel.error, _LARGEST_NOISE))
             for place in sorted(zip(t.tolist(), heights.tolist(), strict=True)):
                 change = place[1] - extreme[1]
                 if change * direction > 0:

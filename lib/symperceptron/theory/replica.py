@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import PchipInterpolator
 
 from symperceptron.model import Floats, Model, checked
 from symperceptron.theory.integrals import (
@@ -64,34 +65,54 @@ def _evaluate(model: Model, R_hat: Floats, q_hat: Floats, *, full: bool) -> Poin
     )
 
 
-def points(
-    model: Model, R_hat: Floats, guess: Floats | None = None, *, full: bool = False
-) -> Points:
-    """The solution on the branch with each R̂ > 0. ``guess`` is for ln(q̂/R̂)."""
+def _hats(model: Model, hat: Floats, log_hat_ratio: Floats) -> tuple[Floats, Floats]:
+    """R̂ and q̂ from the coordinate along the branch, which is R̂ itself unless the cost is steep.
+
+    A steep ramp acts as a jump until √(1 − q) resolves it. There q̂ collapses so fast that R̂
+    turns back, and only a coordinate slanted towards constant q keeps growing.
+    """
+    ratio = np.exp(log_hat_ratio)
+    steep = 0 < 300 * model.temperature < max(model.cost_function.slopes)
+    R_hat = hat * np.exp(0.7 * np.tanh(3 * ratio)) if steep else hat
+    return R_hat, R_hat * ratio
+
+
+def points(model: Model, hat: Floats, guess: Floats | None = None, *, full: bool = False) -> Points:
+    """The solution on the branch at each R̂ = ``hat`` > 0. ``guess`` is for ln(q̂/R̂)."""
     if model.bayes_optimal:
-        found = _evaluate(model, R_hat, R_hat, full=full)
+        found = _evaluate(model, hat, hat, full=full)
     else:
-        found = _solve_for_q_hat(model, R_hat, guess)
+        if guess is None and hat.size > 16:
+            few = np.sort(hat)[np.linspace(0, hat.size - 1, hat.size // 5).astype(int)]
+            scouts = _solve_for_q_hat(model, few, None, rough=True)
+            guess = PchipInterpolator(np.log(few), scouts.log_hat_ratio)(np.log(hat))
+        found = _solve_for_q_hat(model, hat, guess)
         if full:
-            found = _evaluate(model, R_hat, R_hat * np.exp(found.log_hat_ratio), full=True)
-    q_hat = R_hat * np.exp(found.log_hat_ratio)
+            found = _evaluate(model, *_hats(model, hat, found.log_hat_ratio), full=True)
+    q_hat = hat * np.exp(found.log_hat_ratio)
     return found._replace(residual=np.abs(found.residual) * np.minimum(q_hat, 1))
 
 
-def _solve_for_q_hat(model: Model, R_hat: Floats, guess: Floats | None) -> Points:
-    latest = np.empty((len(Points._fields), R_hat.size))
+def _solve_for_q_hat(
+    model: Model, hat: Floats, guess: Floats | None, *, rough: bool = False
+) -> Points:
+    latest, previous = np.zeros((2, len(Points._fields), hat.size))
 
     def mismatch(log_hat_ratio: Floats, active: NDArray[np.intp]) -> Floats:
-        hat = R_hat[active]
-        trial = _evaluate(model, hat, hat * np.exp(log_hat_ratio), full=False)
-        latest[:, active] = trial
+        trial = _evaluate(model, *_hats(model, hat[active], log_hat_ratio), full=False)
+        previous[:, active] = latest[:, active]
+        latest[:, active] = trial._replace(log_hat_ratio=log_hat_ratio)
         return trial.residual
 
     # The branch is the smallest root. Wherever we looked it is the only one with q̂ < R̂, but at
     # low T another lies within rounding of q̂ = R̂: the first gate stops just short of that one.
-    start = np.full_like(R_hat, -1.0) if guess is None else guess
-    rising_roots(mismatch, start, gates=(-1e-5, 0.0))
-    return Points(*latest)
+    start = np.full_like(hat, -1.0) if guess is None else guess
+    tolerance = 1e-6 if rough else 1e-12
+    root = rising_roots(mismatch, start, gates=(-1e-5, 0.0), high=1e-11, tolerance=tolerance)
+    # The last secant step is short enough to carry everything else along with it.
+    at, before = Points(*latest).log_hat_ratio, Points(*previous).log_hat_ratio
+    share = (root - at) / np.where(root == at, 1, at - before)
+    return Points(*(latest + share * (latest - previous)))
 
 
 def glass_onset(model: Model) -> float:

@@ -25,14 +25,13 @@ def rising_roots(
     """Where each equation goes from negative to positive: secant steps, kept in a bracket.
 
     Args:
-        function: Takes the unknowns of the equations still unsolved, and their indices. Its last
-            call for each equation is at the root returned.
+        function: Takes the unknowns of the equations still unsolved, and their indices.
         guess: The first point.
         slope: The slope assumed for the first step.
         low: A point known to be below the root.
         high: A point known to be above the root.
         gates: Points that the search passes only after finding the function negative there.
-        tolerance: Stop at a value this small, or at a step 100 times this.
+        tolerance: Stop at a value this small, or when the next point should be this close.
     """
     stops = np.array([*gates, np.inf])
     below, above, gradient = (
@@ -40,28 +39,32 @@ def rising_roots(
     )
     x = np.minimum(guess, stops[np.searchsorted(stops, below, side="right")])
     roots, active = x.copy(), np.arange(x.size)
-    value = function(x, active)
+    value, last_step = function(x, active), np.full_like(x, np.inf)
     for iteration in range(120):
         if not np.isfinite(value).all():
             break
         below, above = np.where(value < 0, x, below), np.where(value < 0, above, x)
         step = -value / np.where(gradient > 0, gradient, 1e-100)
-        small_step = (np.abs(step) < 100 * tolerance) & (iteration > 0)
-        going = ~((np.abs(value) <= tolerance) | small_step | (above - below < 100 * tolerance))
+        gate = stops[np.searchsorted(stops, below, side="right")]
+        # The error of a secant step is about the product of the last two steps.
+        close = np.abs(step) < tolerance / np.maximum(np.abs(last_step), 1e-4)
+        close &= (below <= x + step) & (x + step <= np.minimum(above, gate))
+        roots[active[close]] += step[close]
+        going = ~(close | (np.abs(value) <= tolerance) | (above - below < 100 * tolerance))
         if not going.any():
             return roots
-        x, value, step, below, above, active = (
-            part[going] for part in (x, value, step, below, above, active)
+        x, value, step, below, above, gate, active = (
+            part[going] for part in (x, value, step, below, above, gate, active)
         )
         reach = min(2.0**iteration, 16)
         trial = x + np.clip(step, -reach, reach)
         # A secant can crawl along one side of the root, so late steps bisect by turns.
-        bisect = (trial <= below) | (trial >= above) | (iteration > 10 and iteration % 2 == 0)
+        bisect = (trial <= below) | ((trial >= above) & (gate >= above)) | (iteration > 10 and iteration % 2 == 0)
         closed = np.isfinite(above - below)
-        trial = np.where(bisect & closed, (below + above) / 2, trial)
-        trial = np.minimum(trial, stops[np.searchsorted(stops, below, side="right")])
+        trial = np.minimum(np.where(bisect & closed, (below + above) / 2, trial), gate)
         roots[active] = trial
         new_value = function(trial, active)
-        gradient = (new_value - value) / np.where(trial == x, np.inf, trial - x)
+        last_step = trial - x
+        gradient = (new_value - value) / np.where(last_step == 0, np.inf, last_step)
         x, value = trial, new_value
     raise RuntimeError("the root finder did not converge")

@@ -114,7 +114,7 @@ class Solution:
         """The states of ``curve`` at ``t``, at their own α unless the one asked for is given."""
         points = curve.points(t, full=True)
         alpha = points.alpha if alpha is None else alpha
-        residual = np.maximum(points.residual, np.abs(points.alpha / alpha - 1))
+        residual = np.maximum(points.residual, np.abs(points.alpha / alpha - 1) * np.exp(np.minimum(t, 0)))
         kind: Kind = "correlated" if curve is self.curve else "glass"
         stable = np.full(t.size, rising)
         if kind == "glass":
@@ -190,28 +190,27 @@ class Solution:
         _, _, entropic, energetic = self.curve.interpolate(t)
         return float(entropic[0]), float(energetic[0])
 
+    def tie(self, before: Phase, after: Phase, alpha: float, *, exact: bool = False) -> float:
+        """Where two phases' tangents at α cross: within second order of where their φ do."""
+        (s0, g0), (s1, g1) = (self._tangent(p, alpha, exact=exact) for p in (before, after))
+        return (s0 - s1) / (g1 - g0) if g1 != g0 else alpha
+
     def crossing(self, before: Phase, after: Phase) -> float:
         """The least α at which both phases exist and ``after`` wins, or infinity."""
         low = max(self.span(before)[0], self.span(after)[0])
         high = min(self.span(before)[1], self.span(after)[1])
         if low > high:
             return math.inf
-
-        def newton(alpha: float, *, exact: bool = False) -> float:
-            # φ is stationary in t, so its tangents cross within second order of the jump.
-            (s0, g0), (s1, g1) = (self._tangent(p, alpha, exact=exact) for p in (before, after))
-            return (s0 - s1) / (g1 - g0) if g1 != g0 else alpha
-
         if low == high:
             return low
-        if newton(high) >= high:
+        if self.tie(before, after, high) >= high:
             neighbours = self.phases.index(after) == self.phases.index(before) + 1
             lost_in_rounding = neighbours and high - low < 1e-6 * high
             return (low + high) / 2 if lost_in_rounding else math.inf
-        if newton(low) <= low:
+        if self.tie(before, after, low) <= low:
             return low
-        rough = brentq(lambda alpha: newton(alpha) - alpha, low, high, rtol=1e-7)
-        return min(max(newton(rough, exact=True), low), high)
+        rough = brentq(lambda alpha: self.tie(before, after, alpha) - alpha, low, high, rtol=1e-7)
+        return min(max(self.tie(before, after, rough, exact=True), low), high)
 
     @cached_property
     def changes(self) -> list[Jump]:
