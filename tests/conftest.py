@@ -36,7 +36,7 @@ class Rerun:
         """The CSV of a table or a figure; NAME-KEY if the figure's data is a dict."""
         import pandas as pd
 
-        return pd.read_csv(self.directory / "data" / f"{name}.csv", float_precision="round_trip")
+        return pd.read_csv(self.directory / "data" / f"{name}.csv")
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import symperceptron
+from symperceptron import sweep_command
 from symperceptron.publishing.rules import Choice, Integer, number, unknown
 from symperceptron.publishing.sources import (
     book_root,
@@ -29,6 +30,7 @@ _EXAMPLES = {
     "build": "symperceptron build -o site",
     "thresholds": "symperceptron thresholds --kappa 1.5 --temperature 0.2 --potential linear",
     "states": "symperceptron states --kappa 1 --alpha 1.3 --json",
+    "sweep": "symperceptron sweep thresholds --kappas 0.5:2:0.5 -o thresholds.csv",
 }
 
 
@@ -81,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     def command(
         name: str, action: Callable[[argparse.Namespace], int | None], summary: str
     ) -> argparse.ArgumentParser:
-        example = f"example:\n  {_EXAMPLES[name]}" if name in _EXAMPLES else None
+        example = f"example:\n  {_EXAMPLES[name]}"
         subparser = commands.add_parser(name, help=summary, description=summary, epilog=example)
         subparser.set_defaults(action=action)
         return subparser
@@ -126,6 +128,9 @@ def _parser() -> argparse.ArgumentParser:
         subparser.add_argument("--potential", default="constant", help="constant (default), linear")
         subparser.add_argument("--theory", default="rs", help="rs (default), annealed")
         subparser.add_argument("--json", action="store_true", help="print JSON, with every digit")
+
+    sweep = command("sweep", sweep_command.run, "simulations or thresholds over a grid, into a CSV")
+    sweep_command.add_arguments(sweep)
     return parser
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 _FORMAT = 1
+_FOREIGN = "was not written by symperceptron"
 
 
 class Destination:
@@ -54,7 +55,7 @@ class Destination:
         earlier = [name for name in self._written if ".failed" not in name]
         for name in [*names, *earlier]:
             if self._blocked(name):
-                why = "has changed since it was written" if name in earlier else "is not ours"
+                why = "has changed since it was written" if name in earlier else _FOREIGN
                 raise ValueError(f"{self.path / name} {why}: move it, or choose another folder")
 
     def commit(self) -> None:
@@ -64,7 +65,7 @@ class Destination:
         for name in filter(self._blocked, new):
             spare = Path(tempfile.mkdtemp(prefix="results-", dir=self.path))
             shutil.copytree(self.stage, spare, dirs_exist_ok=True)
-            raise RuntimeError(f"{self.path / name} is not ours, so the results are in {spare}")
+            raise RuntimeError(f"{self.path / name} {_FOREIGN}, so the results are in {spare}")
         stale = [name for name in self._written if name not in new and self._ours(name)]
         with _uninterrupted():
             # Both versions are ours meanwhile, so that the next run recovers from a power cut.
@@ -92,7 +93,7 @@ class Destination:
 
     def _blocked(self, name: str) -> bool:
         path = self.path / name
-        if any(parent.is_file() for parent in path.parents):
+        if any(parent.is_file() or parent.is_symlink() for parent in path.parents):
             return True
         return (path.exists() or path.is_symlink()) and not self._ours(name)
 

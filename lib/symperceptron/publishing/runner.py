@@ -1,5 +1,6 @@
 """Execute a chapter through papermill, in a kernel of this Python. Builds and reruns both do."""
 
+import asyncio
 import logging
 import os
 import platform
@@ -154,11 +155,12 @@ def _kernel_manager(
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options | {"env": environment, "cwd": scratch})
+            threading.Thread(target=self.kill_when_stopped, daemon=True).start()
 
-        async def is_alive(self) -> bool:  # type: ignore[override]
-            # Asked every second while a cell runs, which makes it the place to stop one.
-            if stop.is_set() and self.provisioner and self.has_kernel:
-                await self.provisioner.kill()
-            return bool(await super().is_alive())
+        def kill_when_stopped(self) -> None:
+            while (provisioner := self.provisioner) and provisioner.has_process:
+                if stop.wait(0.2):
+                    asyncio.run(provisioner.kill())  # with the workers that it started
+                    return
 
     return Manager

@@ -1,0 +1,129 @@
+"""`jupyter-book build book` on a tiny book, whole and broken on purpose."""
+
+import shutil
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from symperceptron.cli import main
+from symperceptron.publishing.sources import LIBRARY
+
+pytestmark = pytest.mark.slow
+CHAPTER = "notebooks/squares.md"
+ANCHOR = 'print("between two exhibits")'
+
+
+def article(book, name):
+    return BeautifulSoup((book.html / name).read_bytes(), "html.parser").select_one("article")
+
+
+@pytest.fixture
+def built_book(tiny_book, tiny_site):
+    """A tiny book to edit, whose chapter has been executed."""
+    shutil.copytree(tiny_site.root, tiny_book.root, dirs_exist_ok=True)
+    return tiny_book
+
+
+def test_a_figure_leads_to_its_data_its_pdf_and_its_notebook(tiny_site):
+    figure = article(tiny_site, "chapters/squares.html").select_one("figure#fig-squares-growth")
+    assert figure.select_one(".caption-number").text.strip() == "Fig. 1.1"
+    assert figure.img["alt"] == 'A "rising" line: up'
+    files = {a.text: tiny_site.html / "chapters" / a["href"] for a in figure.select("a.download")}
+    assert files["CSV"].read_text().startswith("n,total,noise\n2,4.0,")
+    assert files["PDF"].read_bytes().startswith(b"%PDF")
+    cells = nbformat.read(files["Notebook"], as_version=4).cells
+    prose = "".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert "Use (1) from “The sum”" in prose
+    assert "}`" not in prose
+
+
+def test_an_equation_leads_to_its_check(tiny_site):
+    page = article(tiny_site, "chapters/squares.html")
+    link = page.select_one("#equation-odd-sum + .equation-checks a")
+    assert "expected 4 · difference 0 · tolerance 1e−9" in page.select_one(link["href"]).text
+
+
+def test_outputs_keep_their_order_and_text_stays_text(tiny_site):
+    page = article(tiny_site, "chapters/squares.html")
+    for code in page.select(".cell_input"):
+        code.decompose()
+    words = ["The noise is below one.", "By (1.1), the largest", "between two", "<b>a | b</b> *c*"]
+    assert sorted(words, key=page.text.index) == words
+    assert (tiny_site.html / "chapters/squares-data.js").read_text() == "const kappa = 1.0;"
+
+
+def test_other_pages_show_what_the_chapter_computed(tiny_site):
+    page = article(tiny_site, "index.html")
+    assert "Fig. 1.1. Growth at" in page.select_one(".figure-again").text
+    assert page.select_one(".check-link a")["href"] == "chapters/squares.html#check-squares-square"
+    csv = page.find("a", string="the sums")["href"]
+    assert (tiny_site.html / csv).read_text().startswith("n,total,noise,note")
+    assert "at most 1" in page.select_one("#checks-in-squares").text
+    assert "papermill" in page.select_one("#versions").text
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        (CHAPTER, "sums.n**2", "sums.n**3", "check squares/square failed"),
+        (CHAPTER, ANCHOR, "np.log(0.0)", "chapter squares failed: it warned"),
+        (CHAPTER, "{ref}`odd-sums`", "{ref}`lost`", "squares.ipynb"),
+        (CHAPTER, 'equation="odd-sum"', 'equation="lost"', "equation not found: lost"),
+        (CHAPTER, "kappa: float = 1.0", "kappa: float = 9.0", "squares.md: kappa = 9 is out"),
+        ("book/index.md", "{check}`squares/square`", "{check}`squares/lost`", "'squares/lost'"),
+        ("book/index.md", "squares/noise", "squares/lost", "unknown check"),
+        ("book/index.md", "squares/growth", "squares/lost", "unknown figure"),
+        ("_toc.yml", "chapters/squares", "chapters/lost", "unknown chapter 'lost'"),
+    ],
+)
+def test_a_broken_book_fails_and_names_the_cause(built_book, path, old, new, message):
+    built_book.edit(path, old, new)
+    result = built_book.build()
+    assert result.returncode != 0
+    assert message in result.stdout
+
+
+def test_a_warning_fails_the_second_build_too(built_book):
+    built_book.edit("book/index.md", "# A tiny book", "# A tiny book\n\n{ref}`lost`")
+    assert [built_book.build().returncode for _ in range(2)] == [1, 1]
+
+
+def test_nothing_runs_again_and_nothing_stale_is_left(built_book):
+    (built_book.html / "stale.html").touch()
+    result = built_book.build()
+    assert result.returncode == 0, result.stdout
+    assert "0 to execute, 1 up to date" in result.stdout
+    assert not (built_book.html / "stale.html").exists()
+    assert (built_book.html / "chapters/squares.html").exists()
+
+
+def test_a_change_in_the_library_recomputes(built_book):
+    library = built_book.root / "lib" / "symperceptron"
+    shutil.copytree(LIBRARY, library, ignore=shutil.ignore_patterns("__pycache__"))
+    built_book.edit(CHAPTER, ANCHOR, "from symperceptron.answer import A; chapter.say(f'A is {A}')")
+    for answer in (41, 4242):
+        (library / "answer.py").write_text(f"A = {answer}")
+        result = built_book.build(PYTHONPATH=str(library.parent))
+        assert result.returncode == 0, result.stdout
+        assert f"A is {answer}" in article(built_book, "chapters/squares.html").text
+
+
+def test_a_checkout_is_not_built_against_another_library(tiny_book):
+    (tiny_book.root / "lib" / "symperceptron").mkdir(parents=True)
+    result = tiny_book.build()
+    assert result.returncode != 0
+    assert f"but Python imports {LIBRARY}" in result.stdout
+
+
+def test_build_fills_any_folder_and_a_failure_leaves_it_whole(tiny_book, tmp_path, capfd):
+    output = tmp_path / "my sité"
+    sources = set(tiny_book.root.rglob("*"))
+    assert main(["build", "-o", str(output)]) == 0
+    assert "[1/1] squares" in capfd.readouterr().out
+    assert set(tiny_book.root.rglob("*")) == sources
+    page = (output / "chapters/squares.html").read_bytes()
+    tiny_book.edit(CHAPTER, "sums.n**2", "sums.n**3")
+    assert main(["build", "-o", str(output)]) == 1
+    assert "check squares/square failed" in capfd.readouterr().err
+    assert (output / "chapters/squares.html").read_bytes() == page

@@ -1,0 +1,111 @@
+import json
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+from symperceptron.publishing import Chapter, Real
+from symperceptron.publishing.exhibits import KEY, OUTPUT_VARIABLE
+
+nan, inf = np.nan, np.inf
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """The records that a chapter displays."""
+    records = []
+    monkeypatch.setattr(
+        "symperceptron.publishing.chapter.display",
+        lambda *_, metadata, raw=False: records.append(metadata[KEY]),
+    )
+    return records
+
+
+@pytest.fixture
+def chapter(shown, tmp_path, monkeypatch):
+    monkeypatch.setenv(OUTPUT_VARIABLE, str(tmp_path))
+    return Chapter("demo", kappa=Real(0, 5))
+
+
+def test_validate_normalises_in_place(chapter):
+    namespace = {"kappa": "1e-3"}
+    with plt.rc_context():
+        chapter.validate(namespace)
+    assert namespace == {"kappa": 0.001}
+
+
+def test_a_check_shows_the_entry_nearest_to_its_tolerance(chapter, shown):
+    chapter.check("a", "", [100.5, 1.009, -inf], [100, 1, -inf], rtol=0.01)
+    chapter.check_below("b", "", [1, 5, -inf], [1.5, 9, 0])
+    assert (shown[0]["value"], shown[0]["tolerance"], shown[0]["entries"]) == (1.009, 0.01, 3)
+    assert (shown[1]["value"], shown[1]["expected"]) == (1, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [(1.2, 1), ([1, 2], [1, 3]), (nan, nan), ([1, nan], 1), (None, 1), (1, inf), (False, True)],
+)
+def test_a_check_fails_and_says_so(chapter, shown, value, expected):
+    with pytest.raises(AssertionError, match="check demo/a failed"):
+        chapter.check("a", "", value, expected, rtol=0.1)
+    assert shown[0]["passed"] is False
+    json.dumps(shown, allow_nan=False)
+
+
+@pytest.mark.parametrize("value", [1.0001, [0, 2], [0, nan]])
+def test_a_bound_fails(chapter, value):
+    with pytest.raises(AssertionError, match="at most 1"):
+        chapter.check_below("a", "", value, 1)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected", "atol", "message"),
+    [
+        ([], 1, 0, "empty"),
+        (np.ones((2, 1)), np.ones(2), 0, "different shapes"),
+        (1, 2, inf, "tolerance"),
+        (1, 1, nan, "tolerance"),
+    ],
+)
+def test_a_check_that_tests_nothing_is_refused(chapter, value, expected, atol, message):
+    with pytest.raises(ValueError, match=f"demo/a: .*{message}"):
+        chapter.check("a", "", value, expected, atol=atol)
+
+
+def test_names_are_plain_and_unique(chapter):
+    chapter.check("a", "", 1, 1)
+    with pytest.raises(ValueError, match="two checks named 'a'"):
+        chapter.check_below("a", "", 1, 1)
+    with pytest.raises(ValueError, match="snake_case"):
+        chapter.table("../a", pd.DataFrame(), caption="")
+    with pytest.raises(ValueError, match="plain name"):
+        chapter.file("../a.js", "")
+
+
+def test_outside_the_runner_a_cell_may_run_again_and_writes_nothing(shown, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chapter = Chapter("demo")
+    for _ in range(2):
+        fig = plt.figure()
+        chapter.figure("a", fig, caption="c", alt="a", data=pd.DataFrame({"x": [1]}))
+        chapter.file("a.js", "")
+        assert not plt.fignum_exists(fig.number)
+    assert [record["kind"] for record in shown] == ["picture", "figure"] * 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_table_is_cut_for_the_eye_and_whole_in_its_file(chapter, shown, tmp_path):
+    frame = pd.DataFrame({"x": np.arange(1, 101) / 3, "gap": nan, "ok": True}).rename_axis("n")
+    chapter.table("long", frame, caption="Thirds.")
+    assert shown[0]["caption"] == "Thirds. The first 60 of 100 rows."
+    assert "| 0 | 0.333333 | — | yes |" in shown[0]["text"]
+    saved = pd.read_csv(tmp_path / "data/long.csv", index_col="n")
+    assert saved.equals(frame)
+
+
+def test_a_figure_may_have_several_tables(chapter, tmp_path):
+    data = {"lines": pd.DataFrame({"x": [1]}), "T = 0.5": pd.DataFrame({"y": [2]})}
+    chapter.figure("a", plt.figure(), caption="c", alt="a", data=data)
+    assert (tmp_path / "data/a-lines.csv").read_text() == "x\n1\n"
+    assert (tmp_path / "data/a-T_0.5.csv").read_text() == "y\n2\n"

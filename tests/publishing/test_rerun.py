@@ -1,0 +1,180 @@
+"""`symperceptron run`, with real kernels."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import pandas as pd
+import psutil
+import pytest
+import yaml
+
+from symperceptron.cli import main
+
+pytestmark = pytest.mark.slow
+CHAPTER = "notebooks/squares.md"
+ANCHOR = 'print("between two exhibits")'
+
+
+def run(output, *options):
+    return main(["run", "squares", *map(str, options), "-o", str(output)])
+
+
+def start(output, *options, **keywords):
+    command = [sys.executable, "-m", "symperceptron", "run", "squares", "-o", output, *options]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **keywords)
+
+
+def results(folder):
+    paths = (path for path in folder.rglob("*") if ".symperceptron" not in path.parts)
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.1)
+    pytest.fail("it never happened")
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_run_writes_everything_and_its_record_repeats_it(tiny_book, tmp_path, monkeypatch):
+    first, second = tmp_path / "a {résumé}", tmp_path / "again"
+    assert run(first, "-p", "kappa", "1.5", "-p", "sizes", "[2,10]", "-p", "seed", "7") == 0
+    assert set(results(first)) == {
+        *("squares.html", "squares.ipynb", "checks.json", "run.yaml", "squares-data.js"),
+        *("figures/growth.png", "figures/growth.pdf", "data/growth.csv", "data/sums.csv"),
+        "_static/mathjax.js",
+    }
+    assert list(pd.read_csv(first / "data/growth.csv").total) == [6, 150]
+    checks = json.loads((first / "checks.json").read_bytes())
+    assert [(c["name"], c["passed"]) for c in checks] == [("square", True), ("noise", True)]
+    record = yaml.safe_load((first / "run.yaml").read_bytes())
+    assert (record["format"], record["parameters"]["seed"]) == (1, 7)
+    assert record["versions"]["pandas"] == pd.__version__
+
+    # Nothing of the user's own set-up reaches the results.
+    (tmp_path / "matplotlibrc").write_text("lines.linewidth: 9\naxes.facecolor: red\n")
+    (tmp_path / "numpy.py").write_text("raise ImportError")
+    kernel = tmp_path / "kernels" / "python3"
+    kernel.mkdir(parents=True)
+    (kernel / "kernel.json").write_text('{"argv": ["false"], "language": "python"}')
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    monkeypatch.setenv("MATPLOTLIBRC", str(tmp_path / "matplotlibrc"))
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    monkeypatch.chdir(tmp_path)
+    assert run("again", "-f", first / "run.yaml") == 0
+    for name in results(first).keys() - {"squares.ipynb"}:
+        assert (first / name).read_bytes() == (second / name).read_bytes(), name
+
+
+def test_a_failure_leaves_earlier_results_whole_and_a_success_replaces_them(
+    tiny_book, tmp_path, capsys
+):
+    output = tmp_path / "out"
+    tiny_book.edit(CHAPTER, ANCHOR, 'chapter.check_below("small", "", kappa, 2)')
+    assert run(output) == 0
+    (output / "notes.txt").write_text("mine")
+    earlier = results(output)
+
+    assert run(output, "-p", "kappa", 3) == 1
+    assert "check squares/small failed: value 3 · at most 2" in capsys.readouterr().err
+    after = results(output)
+    assert b"AssertionError" in after.pop("squares.failed.ipynb")
+    assert after == earlier
+
+    assert run(output, "-p", "kappa", 2) == 0
+    assert results(output).keys() == earlier.keys()
+    assert list(pd.read_csv(output / "data/sums.csv").total) == [8, 32]
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "message"),
+    [
+        ("raise SystemExit(0)", [], "called exit()"),
+        ("import os; os._exit(0)", [], "kernel died"),
+        ("while True: pass", ["--timeout", 3], "time limit of 3 s"),
+    ],
+)
+def test_a_chapter_that_stops_short_fails(tiny_book, tmp_path, capsys, code, options, message):
+    tiny_book.edit(CHAPTER, ANCHOR, code)
+    children = set(psutil.Process().children())
+    assert run(tmp_path / "out", *options) == 1
+    assert message in capsys.readouterr().err
+    assert list(results(tmp_path / "out")) == ["squares.failed.ipynb"]
+    assert set(psutil.Process().children()) <= children
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_leaves_no_kernel(tiny_book, tmp_path, number):
+    mark, output = tmp_path / "pid", tmp_path / "out"
+    hang = f"import os, time; print(os.getpid(), file=open({str(mark)!r}, 'w')); time.sleep(200)"
+    tiny_book.edit(CHAPTER, ANCHOR, hang)
+    with start(output) as process:
+        wait_until(lambda: mark.exists() and mark.read_text())
+        process.send_signal(number)
+        wait_until(lambda: process.poll() is not None)
+        wait_until(lambda: has_ended(int(mark.read_text())))
+        errors = process.stderr.read()
+    if number == signal.SIGKILL:  # nothing could be saved, and the folder is free again
+        tiny_book.edit(CHAPTER, hang, "pass")
+        assert run(output) == 0
+    else:
+        assert process.returncode == 130
+        assert "Traceback" not in errors
+        assert "Sums of odd numbers" in (output / "squares.failed.ipynb").read_text()
+
+
+def test_two_runs_at_once(tiny_book, tmp_path):
+    runs = {kappa: start(tmp_path / kappa, "-p", "kappa", kappa) for kappa in ("2", "3")}
+    for kappa, process in runs.items():
+        assert (process.communicate()[1], process.returncode) == ("", 0)
+        assert pd.read_csv(tmp_path / kappa / "data/sums.csv").total[0] == 4 * int(kappa)
+
+
+def test_the_page_reads_offline(tiny_book, tmp_path, page):
+    assert run(tmp_path / "out") == 0
+    page.goto((tmp_path / "out" / "squares.html").as_uri())
+    page.evaluate("MathJax.startup.promise")
+    assert page.locator("mjx-container").count() == page.locator(".math").count() > 5
+    assert page.locator("[data-mjx-error]").count() == 0
+    assert page.get_by_alt_text('A "rising" line: up').evaluate("img => img.naturalWidth") > 0
+    assert page.locator("td", has_text="<b>a | b</b> *c*").count() == 2
+
+
+def papermill(tiny_site, folder, *options):
+    built = tiny_site.root / "book" / "chapters" / "squares.ipynb"
+    command = [sys.executable, "-m", "papermill", built, "out.ipynb", *options]
+    environment = os.environ | {"MPLBACKEND": "Agg"}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_plain_papermill_reruns_a_built_chapter(tiny_site, tmp_path):
+    result = papermill(tiny_site, tmp_path, "-p", "kappa", "2", "-p", "sizes", "[4,8]")
+    assert result.returncode == 0, result.stderr
+    cells = nbformat.read(tmp_path / "out.ipynb", as_version=4).cells
+    outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    assert any("the largest sum is $128$" in data.get("text/markdown", "") for data in outputs)
+    assert sum("image/png" in data for data in outputs) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [("kapa", "2", "did you mean 'kappa'"), ("kappa", "0,8", "decimal comma")],
+)
+def test_plain_papermill_is_refused_bad_input(tiny_site, tmp_path, name, value, message):
+    result = papermill(tiny_site, tmp_path, "-p", name, value)
+    assert result.returncode != 0
+    assert message in result.stderr
