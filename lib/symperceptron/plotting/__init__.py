@@ -1,5 +1,17 @@
 """One style, and the few kinds of figure. This package draws results and solves nothing."""
 
-from symperceptron.plotting.style import COLORS, subplots, use_style
+from symperceptron.plotting.curves import plot_branch, plot_landscape
+from symperceptron.plotting.diagrams import plot_diagram, plot_sequence_map
+from symperceptron.plotting.style import COLORS, legend, panels, subplots, use_style
 
-__all__ = ["COLORS", "subplots", "use_style"]
+__all__ = [
+    "COLORS",
+    "legend",
+    "panels",
+    "plot_branch",
+    "plot_diagram",
+    "plot_landscape",
+    "plot_sequence_map",
+    "subplots",
+    "use_style",
+]

@@ -4,7 +4,11 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -26,13 +30,26 @@ COLORS = {
     "rs": VERMILION,
 }
 
+AXIS_LABELS = {
+    "alpha": "examples per weight α",
+    "kappa": "margin κ",
+    "temperature": "temperature $T$",
+    "R": "overlap $R$",
+    "q": "overlap $q$",
+    "free_entropy": "free entropy φ",
+    "energy": "energy $e$",
+    "entropy": "entropy $s$",
+    "replicon": "replicon λ",
+    "generalization_error": "generalization error ε",
+}
+
 
 def use_style() -> None:
     """Replace whatever Matplotlib settings are in force by the book's."""
     mpl.rcdefaults()
     mpl.rcParams.update(
         {
-            "axes.prop_cycle": mpl.rcsetup.cycler(
+            "axes.prop_cycle": cycler(
                 color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY]
             ),
             "axes.spines.right": False,
@@ -44,11 +61,11 @@ def use_style() -> None:
             "figure.facecolor": "white",
             "figure.figsize": (6.0, 4.0),
             "font.size": 11.5,
+            "hatch.linewidth": 0.6,
             "legend.fontsize": 10,
             "legend.frameon": False,
             "lines.linewidth": 1.9,
             "pdf.fonttype": 42,
-            "savefig.dpi": 170,
         }
     )
 
@@ -59,3 +76,31 @@ def subplots(rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, A
     options.setdefault("figsize", (width if columns > 1 else 6.0, height))
     figure, axes = plt.subplots(rows, columns, **options)
     return figure, axes
+
+
+def panels(count: int, **options: Any) -> tuple[Figure, list[Axes]]:
+    """A figure of ``count`` panels, two to a row."""
+    figure, axes = subplots((count + 1) // 2, min(count, 2), squeeze=False, **options)
+    for unused in axes.flat[count:]:
+        unused.remove()
+    return figure, list(axes.flat[:count])
+
+
+def legend(figure: Figure, *, columns: int = 3) -> None:
+    """One legend under all panels, with each label once."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Write the ticks of a logarithmic axis as ordinary numbers."""
+    if axis.get_scale() == "log":
+        low, high = sorted(axis.get_view_interval())
+        if high / low < 1e4:
+            few = (1, 2, 5) if high / low < 400 else (1,)
+            axis.set_major_locator(LogLocator(subs=few) if high / low > 6 else MaxNLocator(5))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter(NullFormatter())

@@ -10,7 +10,7 @@ from symperceptron.channel import LABELS, ROOT_TWO_PI, Channel
 from symperceptron.model import Floats, Model
 from symperceptron.theory.quadrature import REACH, field_rule, graded_rule
 
-_BLOCK = 3000  # nodes at a time: the channel's temporaries then stay in the processor's cache
+_BLOCK = 2000  # nodes at a time: the channel's temporaries then stay in the processor's cache
 
 
 class Overlaps(NamedTuple):

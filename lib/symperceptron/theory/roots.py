@@ -52,14 +52,18 @@ def rising_roots(
         roots[active[close]] += step[close]
         going = ~(close | (np.abs(value) <= tolerance) | (above - below < 100 * tolerance))
         if not going.any():
-            return roots
+            return np.asarray(roots)
         x, value, step, below, above, gate, active = (
             part[going] for part in (x, value, step, below, above, gate, active)
         )
         reach = min(2.0**iteration, 16)
         trial = x + np.clip(step, -reach, reach)
         # A secant can crawl along one side of the root, so late steps bisect by turns.
-        bisect = (trial <= below) | ((trial >= above) & (gate >= above)) | (iteration > 10 and iteration % 2 == 0)
+        bisect = (
+            (trial <= below)
+            | ((trial >= above) & (gate >= above))
+            | (iteration > 10 and iteration % 2 == 0)
+        )
         closed = np.isfinite(above - below)
         trial = np.minimum(np.where(bisect & closed, (below + above) / 2, trial), gate)
         roots[active] = trial

@@ -46,13 +46,15 @@ class Solution:
     """All that one theory says of one model. Get it from :func:`solve`, which caches."""
 
     def __init__(self, model: Model, theory: str) -> None:
-        self.model, self._theory = model, _THEORIES[theory]
+        self.model, self.theory, self._theory = model, theory, _THEORIES[theory]
         self.onset: float = self._theory.onset(model)
         self.has_glass = self._theory.HAS_REPLICAS and not model.bayes_optimal
         self._paramagnet = self._theory.paramagnet(model)
         melts, finest = _teacher_scale(model)
         edges = [*_BRANCH_EDGES, 2 + math.log(2 / finest)] if melts else _BRANCH_EDGES
-        self.curve = Curve(model, self._theory.points, self.onset, edges, finest=finest, melts=melts)
+        self.curve = Curve(
+            model, self._theory.points, self.onset, edges, finest=finest, melts=melts
+        )
 
     @cached_property
     def glass(self) -> Curve:
@@ -114,7 +116,9 @@ class Solution:
         """The states of ``curve`` at ``t``, at their own α unless the one asked for is given."""
         points = curve.points(t, full=True)
         alpha = points.alpha if alpha is None else alpha
-        residual = np.maximum(points.residual, np.abs(points.alpha / alpha - 1) * np.exp(np.minimum(t, 0)))
+        residual = np.maximum(
+            points.residual, np.abs(points.alpha / alpha - 1) * np.exp(np.minimum(t, 0))
+        )
         kind: Kind = "correlated" if curve is self.curve else "glass"
         stable = np.full(t.size, rising)
         if kind == "glass":

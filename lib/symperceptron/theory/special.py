@@ -1,0 +1,213 @@
+"""The points at which the pattern of transitions changes. See :doc:`/chapters/atlas`.
+
+Bisection on the pattern isolates each change. The point is then the zero of a smooth quantity
+that changes sign there, which is far more accurate than the last bracket.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from symperceptron.model import Model
+from symperceptron.theory.curve import Piece
+from symperceptron.theory.solution import Solution, solve
+
+_BRACKET = 3e-4  # relative; interpolating across it errs by its square
+_NARROWEST = 1e-8
+_LEAP = 0.1  # of R at a fold or a jump between neighbours: something may lie between them
+
+
+class SpecialPoint(NamedTuple):
+    """A row of :func:`special_points`."""
+
+    kind: str
+    kappa: float
+    temperature: float
+    alpha: float
+    R: float
+    in_equilibrium: bool
+
+
+class _Gauge(NamedTuple):
+    """A quantity that vanishes at a special point, and the α and R of that point."""
+
+    value: float
+    alpha: float
+    R: float
+
+
+def sequence(solution: Solution) -> str:
+    """The transitions that the equilibrium goes through as α grows, such as ``"onset, jump"``."""
+    return ", ".join("jump" if step in solution.jumps else "onset" for step in solution.changes)
+
+
+def pattern(solution: Solution) -> tuple[object, ...]:
+    """What stays the same between two special points."""
+    route = [solution.phases.index(change.after) for change in solution.changes]
+    return solution.curve.pieces[0].rising, len(solution.curve.pieces), *route
+
+
+def _overlap_at(solution: Solution, t: float) -> float:
+    return float(np.interp(t, solution.curve.t, solution.curve.R))
+
+
+def jump_overlaps(solution: Solution) -> list[float]:
+    """Roughly, R before and after each jump."""
+    return [
+        _overlap_at(solution, solution.curve.estimate(phase, np.array([alpha]))[0])
+        if isinstance(phase, Piece)
+        else solution.in_phase(phase, alpha).R
+        for alpha, *phases in solution.jumps
+        for phase in phases
+    ]
+
+
+def leaps(first: list[float], second: list[float]) -> bool:
+    """Whether two lists of overlaps are too far apart to be taken for the same lines."""
+    return any(abs(a - b) > _LEAP for a, b in zip(first, second, strict=True))
+
+
+def _tricritical(solution: Solution) -> _Gauge:
+    """The coefficient of R̂² in α/onset, by extrapolation to R̂ = 0."""
+    R_hat = np.array([1.5e-3, 3e-3, 4.5e-3])
+    height = np.log(solution.curve.points(np.log(R_hat)).alpha / solution.onset)
+    return _Gauge(float(height / R_hat**2 @ [1.5, -0.6, 0.1]), solution.onset, 0.0)
+
+
+def _cusp_gauge(richer: Solution) -> Callable[[Solution], _Gauge | None]:
+    """The extreme slope of α(R̂), at the place where ``richer`` has its smallest loop."""
+    loop = min(richer.curve.pieces[1:-1], key=lambda piece: piece.t[1] - piece.t[0])
+
+    def gauge(solution: Solution) -> _Gauge | None:
+        curve = solution.curve
+        t = curve.inflections()
+        t = t[np.argsort(np.abs(t - np.mean(loop.t)))[:1]]
+        if not (t.size and abs(t[0] - np.mean(loop.t)) < 0.3):
+            return None
+        alpha = solution.onset * np.exp(curve.interpolate(t)[0, 0])
+        return _Gauge(float(curve.slope(t)[0]), float(alpha), float(curve.points(t).R[0]))
+
+    return gauge
+
+
+def _merger_gauge(richer: Solution) -> tuple[str, Callable[[Solution], _Gauge | None]]:
+    """The gap between the two changes of ``richer`` that are about to become one."""
+    first, second = min(pairwise(richer.changes), key=lambda pair: pair[1].alpha - pair[0].alpha)
+    numbers = [richer.phases.index(phase) for phase in (first.before, first.after, second.after)]
+    triple = first in richer.jumps
+
+    def gauge(solution: Solution) -> _Gauge | None:
+        before, middle, after = (solution.phases[number] for number in numbers)
+        alpha = solution.crossing(before, middle)
+        if not solution.span(after)[0] < alpha < solution.span(after)[1]:
+            return None
+        gap = solution.tie(before, after, alpha, exact=True) - alpha
+        return _Gauge(gap, alpha, solution.in_phase(middle, alpha).R if triple else 0.0)
+
+    return "triple" if triple else "onset_end", gauge
+
+
+def identify(first: Solution, second: Solution) -> SpecialPoint | None:
+    """The special point between two close solutions, if one alone explains how they differ."""
+    poorer, richer = sorted([first, second], key=lambda s: (len(s.curve.pieces), len(s.changes)))
+    extra_pieces = len(richer.curve.pieces) - len(poorer.curve.pieces)
+    extra_changes = len(richer.changes) - len(poorer.changes)
+    gauge: Callable[[Solution], _Gauge | None]
+    if first.curve.pieces[0].rising != second.curve.pieces[0].rising:
+        if extra_pieces != 1 or extra_changes != 0:
+            return None
+        kind, gauge = "tricritical", _tricritical
+    elif extra_pieces == 2 and extra_changes in (0, 1):
+        kind, gauge = "critical_end", _cusp_gauge(richer)
+    elif extra_pieces == 0 and extra_changes == 1:
+        kind, gauge = _merger_gauge(richer)
+    else:
+        return None
+    start, end = gauge(first), gauge(second)
+    if start is None or end is None or start.value == end.value:
+        return None
+    # Loops shallower than rounding are not seen, so the zero can lie just outside the bracket.
+    share = start.value / (start.value - end.value)
+    if not -0.2 < share < 1.2:
+        return None
+    here = (first.model.kappa, first.model.temperature, start.alpha, start.R)
+    there = (second.model.kappa, second.model.temperature, end.alpha, end.R)
+    kappa, temperature, alpha, R = (a + share * (b - a) for a, b in zip(here, there, strict=True))
+    return SpecialPoint(kind, kappa, temperature, alpha, R, sequence(first) != sequence(second))
+
+
+def halfway(first: Solution, second: Solution) -> Solution:
+    """The solution at the geometric mean of two models' parameters."""
+    a, b = first.model, second.model
+    kappa = a.kappa if a.kappa == b.kappa else (a.kappa * b.kappa) ** 0.5
+    same = a.temperature == b.temperature
+    temperature = a.temperature if same else (a.temperature * b.temperature) ** 0.5
+    return solve(replace(a, kappa=kappa, temperature=temperature), first.theory)
+
+
+def distance(first: Solution, second: Solution) -> float:
+    """The relative difference of two models. Nothing is supported between T = 0 and 0.01."""
+    a, b = first.model, second.model
+    if (a.temperature == 0) != (b.temperature == 0):
+        return 0.0
+    thermal = abs(a.temperature / b.temperature - 1) if a.temperature > 0 else 0.0
+    return max(abs(a.kappa / b.kappa - 1), thermal)
+
+
+def _fill(first: Solution, second: Solution) -> list[Solution | SpecialPoint]:
+    """The solutions visited and the special points found strictly between two solutions."""
+    width = distance(first, second)
+    if width == 0:
+        return []
+    if pattern(first) == pattern(second):
+        marks = [
+            [*jump_overlaps(s), *(_overlap_at(s, piece.t[1]) for piece in s.curve.pieces[:-1])]
+            for s in (first, second)
+        ]
+        if width < _BRACKET or not leaps(*marks):
+            return []
+    elif width < _BRACKET and (point := identify(first, second)):
+        return [point]
+    elif width < _NARROWEST:
+        raise RuntimeError(f"the special point near {first.model} could not be identified")
+    middle = halfway(first, second)
+    return [*_fill(first, middle), middle, *_fill(middle, second)]
+
+
+def scan(models: Iterable[Model], theory: str) -> list[Solution | SpecialPoint]:
+    """The solutions of ``models``, with the special points between them and more solutions."""
+    path = list(models) if isinstance(models, Iterable) else []
+    solutions = [solve(model, theory) for model in path]
+    if not path:
+        raise ValueError(f"models must be a list of at least one Model, got {models!r}")
+    if len({model.cost_function for model in path if model.temperature > 0}) > 1:
+        raise ValueError("models must all have the same potential")
+    found: list[Solution | SpecialPoint] = [solutions[0]]
+    for first, second in pairwise(solutions):
+        found += [*_fill(first, second), second]
+    return found
+
+
+def special_points(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFrame:
+    """The special points on a path through the κ-T plane, in the order met.
+
+    The path joins ``models``, which may be far apart: narrow windows between them are found
+    wherever they change the pattern of transitions, or move a fold or a jump by over 0.1 in R.
+
+    Returns:
+        A table with ``kind``, ``kappa``, ``temperature``, ``alpha``, ``R`` and ``in_equilibrium``
+        (false where only metastable states take part). The kinds are ``"onset_end"``, where the
+        onset line meets a first-order line; ``"tricritical"``, where the onset stops being
+        continuous; ``"critical_end"``, where two folds merge; and ``"triple"``.
+
+    Example:
+        >>> special_points([Model(kappa=0.8), Model(kappa=0.9)]).round(5)[["kind", "kappa"]]
+                kind    kappa
+        0  onset_end  0.87401
+    """
+    found = [step for step in scan(models, theory) if isinstance(step, SpecialPoint)]
+    return pd.DataFrame(found, columns=list(SpecialPoint._fields))
