@@ -12,6 +12,9 @@ parse:
 
 bibtex_bibfiles: [references.bib]
 
+html:
+  favicon: _static/favicon.svg
+
 latex:
   use_jupyterbook_latex: false
 
@@ -27,6 +30,7 @@ sphinx:
   recursive_update: true
   config:
     language: en
+    slowest_chapters: [atlas, monte_carlo, linear_potential, stability, constant_potential]
     autodoc_member_order: bysource
     autodoc_typehints: description
     autodoc_typehints_description_target: documented

@@ -162,7 +162,7 @@ def page(browser):
             problems.append(f"{request.failure}: {request.url}")
 
     def on_console(message):
-        if message.type == "error" and not message.location["url"].endswith("/favicon.ico"):
+        if message.type == "error":
             problems.append(f"{message.text} ({message.location['url']})")
 
     page.route(lambda url: not url.startswith(("file:", "http://127.0.0.1:")), refuse)

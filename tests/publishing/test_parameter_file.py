@@ -45,6 +45,7 @@ def test_files_as_people_save_them(read, content):
         (PLAIN.replace("[4,8]", "[0,5, 1,5]"), "decimal comma"),
         (PLAIN.replace("1e-3", "!!python/object/apply:os.getcwd []"), "must be a number"),
         (PLAIN.replace("[4,8]", "[4,8"), "line 6 is not valid YAML"),
+        ("# nothing", "sets no parameter"),
         ("kappa = 1", "one `name: value` on each line"),
         (b"\x00\x01", "not a YAML text file"),
         (record_text("other", VALUES, {}), "a run of 'other'"),

@@ -67,7 +67,7 @@ class Destination:
             shutil.copytree(self.stage, spare, dirs_exist_ok=True)
             raise RuntimeError(f"{self.path / name} {_FOREIGN}, so the results are in {spare}")
         stale = [name for name in self._written if name not in new and self._ours(name)]
-        with _uninterrupted():
+        with uninterrupted():
             # Both versions are ours meanwhile, so that the next run recovers from a power cut.
             both = {name: self._written.get(name, []) + new[name] for name in new}
             self._write_manifest(self._written | both)
@@ -123,8 +123,8 @@ def _digest(path: Path) -> str:
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ignore Ctrl-C for the moment that it takes to move finished results into place."""
+def uninterrupted() -> Iterator[None]:
+    """Ignore Ctrl-C during a short step that must not be left half done."""
     main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
     handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}

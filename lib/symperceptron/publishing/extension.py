@@ -56,6 +56,8 @@ class _Build:
         except (RuntimeError, ValueError) as error:
             logger.error(str(error))
             raise SystemExit(1) from None  # any other exception is buried in a traceback
+        except KeyboardInterrupt:
+            raise SystemExit(130) from None
         add_markup(app, self.chapters)
 
     def _refuse_another_library(self) -> None:

@@ -36,7 +36,7 @@ def read_parameter_file(path: Path, chapter: str) -> ParameterFile:
     try:
         text = _decode(path.expanduser().read_bytes())
         root = yaml.compose(text, Loader=yaml.BaseLoader)
-        content = {} if root is None else _as_typed(root, text)
+        content = root and _as_typed(root, text)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -46,6 +46,8 @@ def read_parameter_file(path: Path, chapter: str) -> ParameterFile:
         raise ValueError(f"{path} is not a YAML text file") from None
     except ValueError as error:
         raise ValueError(f"{path}, {error}") from None
+    if not content:
+        raise ValueError(f"{path} sets no parameter")
     if not isinstance(content, dict):
         raise ValueError(f"{path} must have one `name: value` on each line")
     if "format" not in content:

@@ -16,8 +16,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
     """The error for a name that does not exist, with the nearest one that does."""
     names = list(known)
     nearest = difflib.get_close_matches(name.lower(), names, n=1)
-    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-    return ValueError(f"unknown {kind} {name!r}: {hint}(known: {', '.join(names) or 'none'})")
+    hint = f": did you mean {nearest[0]!r}?" if nearest else ""
+    return ValueError(f"unknown {kind} {name!r}{hint} (known: {', '.join(names) or 'none'})")
 
 
 def number(name: str, value: object) -> float:

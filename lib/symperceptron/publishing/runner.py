@@ -23,6 +23,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 import symperceptron
+from symperceptron.publishing.destination import uninterrupted
 from symperceptron.publishing.exhibits import OUTPUT_VARIABLE
 from symperceptron.publishing.sources import PACKAGED_BOOK, Source
 
@@ -62,8 +63,9 @@ def kernel_pool(size: int) -> Iterator[tuple[ThreadPoolExecutor, threading.Event
     try:
         yield pool, stop
     finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+        with uninterrupted():
+            stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def execute(
@@ -105,6 +107,7 @@ def execute(
     if any(cell.metadata.papermill.get("exception") for cell in notebook.cells):
         reason = "a cell called exit(), so the rest did not run"  # success, to papermill
         raise ChapterFailed(source.name, reason, notebook)
+    notebook.metadata.papermill["input_path"] = f"{source.name}.md"  # it held the whole input
     notebook.metadata.papermill["duration"] = time.perf_counter() - started
     return notebook
 

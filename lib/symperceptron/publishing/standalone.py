@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from symperceptron.publishing.destination import Destination
@@ -27,6 +28,7 @@ def build_book(root: Path, output: Path, *, timeout: int) -> None:
             try:
                 _relay_progress(build)
             except BaseException:
+                time.sleep(0.5)  # a terminal's Ctrl-C has reached it too: let it act on that first
                 build.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
                 build.communicate()
                 raise
