@@ -71,8 +71,7 @@ def test_generalization_error_equals_the_rate_of_disagreement():
 @pytest.mark.slow
 def test_the_theory_loads_no_heavy_package():
     program = (
-        "import sys, symperceptron as s; s.thresholds(s.Model(kappa=1));"
-        "print(*sorted(sys.modules))"
+        "import sys, symperceptron as s; s.thresholds(s.Model(kappa=1));print(*sorted(sys.modules))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "symperceptron.theory" in loaded

@@ -13,6 +13,7 @@ __all__ = ["Model", "Potential"]
 
 Floats = NDArray[np.float64]
 
+LARGEST_ALPHA = 1e12
 MOST_KNOTS = 32
 STEEPEST = 1e9
 
@@ -25,6 +26,11 @@ def checked(name: str, value: object, low: float, high: float, *, or_zero: bool 
     if (value < low or not value <= high) and not (or_zero and value == 0):
         raise ValueError(f"{name} must be {allowed}, got {value}")
     return float(value) + 0.0  # turns -0.0 into 0.0
+
+
+def checked_alpha(alpha: object) -> float:
+    """α as a float, if it is in the supported range."""
+    return checked("alpha", alpha, 0, LARGEST_ALPHA)
 
 
 def _checked_list(name: str, values: object, low: float, high: float) -> tuple[float, ...]:

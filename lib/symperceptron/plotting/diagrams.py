@@ -90,15 +90,20 @@ def plot_diagram(
     bands, regions = _bands(table, along, ceiling), {}
     for region, shade in _SHADES.items():
         low, high = bands[region]
-        name = (names or {}).get(region, region)
+        name = {"metastable": "metastable\nregime", **(names or {})}.get(region, region)
         regions[name] = fill(low.index, low, high, facecolor=shade, linewidth=0)
     low, high = bands["negative"]
     if low.notna().any():
         hatching = {"hatch": "////", "facecolor": "none", "edgecolor": COLORS["entropy"]}
         fill(low.index, low, high, linewidth=0, label="negative entropy", **hatching)
 
+    spinodal = table["alpha"].isin(table.loc[table["kind"] == "spinodal", "alpha"])
+    covered = spinodal & (table["kind"] == "fold") & (table["special"] == "")
+    table = table.assign(alpha=table["alpha"].mask(covered))
     for kind, style in _LINES.items():
         for _, line in table[table["kind"] == kind].groupby("line"):
+            if line["alpha"].count() < 2:
+                continue
             hidden = kind == "onset" and not line["in_equilibrium"].any()
             dashes: dict[str, Any] = (
                 {"linestyle": (0, (5, 2)), "label": "onset, metastable"} if hidden else {}

@@ -116,7 +116,7 @@ def phase_diagram(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFram
     Example:
         >>> lines = phase_diagram([Model(kappa=kappa) for kappa in (1.4, 1.5)])
         >>> lines[lines.kind == "first_order"].alpha.round(4).tolist()
-        [1.6508, 1.8787]
+        [1.6363, 1.8787]
     """
     steps = scan(models, theory)
     path = steps[:1]

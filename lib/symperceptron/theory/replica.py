@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 
-from symperceptron.model import Floats, Model, checked
+from symperceptron.model import Floats, Model, checked, checked_alpha
 from symperceptron.theory.integrals import (
     Overlaps,
     boundary_weight,
@@ -18,11 +18,10 @@ from symperceptron.theory.integrals import (
 from symperceptron.theory.results import Points
 from symperceptron.theory.roots import rising_roots
 
-__all__ = ["free_entropy", "update"]
+__all__ = ["update"]
 
 HAS_REPLICAS = True
-LARGEST_ALPHA = 1e12
-LARGEST_HAT = 1e8  # the average over h takes 64√q̂ nodes
+_LARGEST_Q_HAT = 1e8  # the average over h takes 64√q̂ nodes
 
 
 def onset(model: Model) -> float:
@@ -136,58 +135,34 @@ def glass_signal_margin(model: Model, q_hat: Floats) -> Floats:
     return 1 - alpha * boundary_weight(model) * overlaps.one_minus_q * example.drive
 
 
-def _averages(model: Model, R: float, q: float) -> tuple[float, float, float]:
-    """R̂/α, q̂/α and E Σ P ln Z at given overlaps."""
-    R, q = checked("R", R, 0, 1), checked("q", q, 0, 1)
-    if not R * R < q < 1:
-        raise ValueError(f"q must lie strictly between R² and 1, got R = {R} and q = {q}")
-    overlaps = Overlaps(*np.array([[R], [q], [1 - R], [1 - q], [q - R * R]]))
-    signal, noise, energetic, *_ = example_averages(model, overlaps, full=False)
-    return float(signal[0]), float(noise[0]), float(energetic[0])
-
-
 def update(model: Model, alpha: float, R: float, q: float) -> tuple[float, float]:
-    """One pass through the four saddle equations, from (R, q) to the next (R, q).
+    """One pass through the four saddle equations, from (R, q), with R² ≤ q, to the next (R, q).
 
-    At T = 0 and q = R this is the state evolution of message passing. It needs R² < q < 1, except
-    that the paramagnet is a fixed point, and so is a student within rounding of the teacher.
+    At T = 0 and q = R this is the state evolution of message passing. The paramagnet is a fixed
+    point, and so is a student within 1e-12 of the teacher.
 
     Example:
         >>> R = q = 0.01
         >>> for _ in range(200):
         ...     R, q = update(Model(kappa=1.5), 1.5, R, q)
-        >>> round(R, 5)
-        0.44452
+        >>> round(R, 4)
+        0.4445
     """
-    alpha = checked("alpha", alpha, 0, LARGEST_ALPHA)
-    if 0 <= R < 1e-12 and 0 <= q < 1e-24:
+    alpha, R, q = checked_alpha(alpha), checked("R", R, 0, 1), checked("q", q, 0, 1)
+    if R * R > q * (1 + 1e-12) or (q == 1 and R < 1 - 1e-12):
+        raise ValueError(f"q must be at least R² and less than 1, got R = {R} and q = {q}")
+    if q < 1e-24:
         return 0.0, 0.0
-    if 1 - 1e-12 < R <= 1 and 1 - 1e-12 < q <= 1:
+    if R >= 1 - 1e-12:
         return 1.0, 1.0
-    signal, noise, _ = _averages(model, R, q)
-    R_hat, q_hat = alpha * max(signal, 0), alpha * noise
-    if q_hat == 0:
-        return math.tanh(R_hat), math.tanh(R_hat) ** 2
-    if R_hat > 100 and R_hat**2 > 100 * q_hat:
+    overlaps = Overlaps(*np.array([[R], [q], [1 - R], [1 - q], [max(q - R * R, 1e-30 * q)]]))
+    signal, noise, *_ = example_averages(model, overlaps, full=False)
+    R_hat, q_hat = alpha * np.maximum(signal, 0), np.maximum(alpha * noise, 1e-100)
+    if R_hat[0] > 20 + 8 * math.sqrt(q_hat[0]):
         return 1.0, 1.0
-    if q_hat > LARGEST_HAT:
+    if q_hat[0] > _LARGEST_Q_HAT:
         raise ValueError(f"alpha is too large for one pass from R = {R}, q = {q}, got {alpha}")
-    new = weight_averages(np.array([R_hat]), np.array([q_hat])).overlaps
+    new = weight_averages(R_hat, q_hat).overlaps
     # On q = R the two agree exactly, and rounding must not be left to pull them apart.
     tied = model.bayes_optimal and q == R
     return float(new.R[0]), float(new.R[0] if tied else new.q[0])
-
-
-def free_entropy(
-    model: Model, alpha: float, R: float, q: float, R_hat: float, q_hat: float
-) -> float:
-    """φ as a function of all four order parameters, at a solution or not.
-
-    It needs R² < q < 1 and q̂ > 0.
-    """
-    alpha = checked("alpha", alpha, 0, LARGEST_ALPHA)
-    R_hat, q_hat = checked("R_hat", R_hat, 0, 1e4), checked("q_hat", q_hat, 1e-100, 1e4)
-    weight = weight_averages(np.array([R_hat]), np.array([q_hat]))
-    own = weight.overlaps
-    shift = R_hat * (own.R[0] - R) + q_hat * (q - own.q[0]) / 2
-    return float(weight.entropic[0] + shift + alpha * _averages(model, R, q)[2])

@@ -135,12 +135,8 @@ def _shapes(
     crossings: list[_Crossing] = []
     outline = plane.outline(cell)
     places = [crossing.place for side in outline for crossing in side]
-    pairs = [{crossing.before, crossing.after} for side in outline for crossing in side]
-    junction = (
-        [tuple(np.mean(places, axis=0).tolist())]
-        if any(pairs.count(pair) % 2 for pair in pairs)
-        else []
-    )
+    pairs = {frozenset([c.before, c.after]) for side in outline for c in side}
+    junction = [tuple(np.mean(places, axis=0).tolist())] if len(pairs) > 1 else []
     for (corner, _), side in zip(cell.sides, outline, strict=True):
         rims.setdefault(plane.sequence(corner), []).append(plane.place(corner))
         for crossing in side:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from symperceptron.model import Floats, Model, checked
+from symperceptron.model import Floats, Model, checked_alpha
 from symperceptron.theory import annealed, replica
 from symperceptron.theory.curve import Curve, Piece
 from symperceptron.theory.results import Kind, Points, State, Thresholds, Transition
@@ -122,7 +122,8 @@ class Solution:
         kind: Kind = "correlated" if curve is self.curve else "glass"
         stable = np.full(t.size, rising)
         if kind == "glass":
-            stable &= replica.glass_signal_margin(self.model, np.exp(t)) > 0
+            margin = replica.glass_signal_margin(self.model, np.exp(t))
+            stable &= (margin > 0) & (points.replicon > _MARGINAL)
         found = Points(*(part.tolist() for part in points))
         return [
             self._state(
@@ -293,11 +294,6 @@ def solve(model: Model, theory: str) -> Solution:
         raise ValueError(f"theory must be 'rs' or 'annealed', got {theory!r}")
     # At T = 0 all potentials are one model.
     return _cached_solution(Model(model.kappa) if model.temperature == 0 else model, theory)
-
-
-def checked_alpha(alpha: float, name: str = "alpha") -> float:
-    """α as a float, if it is in the supported range."""
-    return checked(name, alpha, 0, replica.LARGEST_ALPHA)
 
 
 def thresholds(model: Model, *, theory: str = "rs") -> Thresholds:

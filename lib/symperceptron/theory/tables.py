@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from symperceptron.model import Floats, Model, checked
+from symperceptron.model import LARGEST_ALPHA, Floats, Model, checked, checked_alpha
 from symperceptron.theory import replica
 from symperceptron.theory.curve import Curve, Piece
 from symperceptron.theory.results import State
@@ -17,7 +17,6 @@ from symperceptron.theory.solution import (
     PARAMAGNET,
     TEACHER,
     Solution,
-    checked_alpha,
     solve,
 )
 
@@ -31,9 +30,9 @@ def state_table(states: Iterable[State]) -> pd.DataFrame:
 
     Example:
         >>> from symperceptron import states
-        >>> state_table(states(Model(kappa=1.0), 0.5))[["kind", "stable", "R"]]
+        >>> state_table(states(Model(kappa=1.0), 2.0))[["kind", "stable", "R"]]
                  kind  stable    R
-        0  paramagnet    True  0.0
+        0  paramagnet   False  0.0
         1     teacher    True  1.0
     """
     return pd.DataFrame([asdict(state) for state in states]).dropna(axis="columns", how="all")
@@ -97,8 +96,8 @@ def branch(
     solution, points = solve(model, theory), _count(points)
     if alpha_max is None:
         last = max([solution.spinodal or 2.5 * solution.onset, *(j.alpha for j in solution.jumps)])
-        alpha_max = min(1.25 * last, replica.LARGEST_ALPHA)
-    alpha_max = checked("alpha_max", alpha_max, 1e-6, replica.LARGEST_ALPHA)
+        alpha_max = min(1.25 * last, LARGEST_ALPHA)
+    alpha_max = checked("alpha_max", alpha_max, 1e-6, LARGEST_ALPHA)
 
     def straight(phase: str, *cuts: float) -> list[list[State]]:
         cuts += tuple(jump.alpha for jump in solution.jumps if phase in jump)

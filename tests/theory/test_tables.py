@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from matplotlib.path import Path
+
+from symperceptron import Model, equilibrium, states, thresholds
+from symperceptron.theory import (
+    branch,
+    glass_branch,
+    landscape,
+    phase_diagram,
+    sequence_map,
+    special_points,
+)
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def heated(kappa, potential, *temperatures):
+    return [Model(kappa, temperature=T, potential=potential) for T in temperatures]
+
+
+def test_special_points_at_zero_temperature_need_only_the_ends_of_the_range():
+    path = [Model(0.02), Model(5)]
+    quenched = special_points(path)
+    assert list(quenched.kind) == ["onset_end", "critical_end", "critical_end"]
+    assert quenched.kappa[0] == pytest.approx(0.874005, abs=1e-6)
+    assert quenched.kappa[1] < 1.06 < quenched.kappa[2]
+
+    annealed = special_points([Model(0.02), Model(1.3), Model(5)], theory="annealed")
+    expected = [0.75221, 0.92992, 0.982225, 1.598624, 2.11790]
+    assert list(annealed.kappa) == pytest.approx(expected, abs=6e-6)
+    assert list(annealed.in_equilibrium) == [False, False, True, True, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kappa", "theory", "expected"),
+    [
+        (1.5, "rs", [("critical_end", "0.19791", "3.0103")]),
+        (1.5, "annealed", [("critical_end", "0.26572", "3.8758")]),
+        (
+            1.0,
+            "rs",
+            [
+                ("triple", "0.135", "1.382"),
+                ("critical_end", "0.20044", "1.6240"),
+                ("critical_end", "0.2816", "1.6516"),
+            ],
+        ),
+    ],
+)
+def test_special_points_of_the_linear_potential_to_the_digits_known(kappa, theory, expected):
+    found = special_points(heated(kappa, "linear", 0.1, 0.4), theory=theory)
+    for row, (kind, *digits) in zip(found.itertuples(), expected, strict=True):
+        assert row.kind == kind
+        for value, text in zip((row.temperature, row.alpha), digits, strict=True):
+            assert f"{value:.{len(text) - 2}f}" == text
+
+
+@pytest.mark.parametrize(
+    ("kappa", "expected"), [(1.0, [1.1107253, 1.1866459]), (1.5, [1.8823198, 2.1017496])]
+)
+def test_zero_entropy(kappa, expected):
+    lines = phase_diagram(heated(kappa, "constant", 0, 0.1, 0.2))
+    zero = lines[lines.kind == "zero_entropy"].set_index("temperature").alpha
+    assert list(zero[[0.1, 0.2]]) == pytest.approx(expected, rel=1e-6)
+    assert zero[0] == pytest.approx(thresholds(Model(kappa)).first_order[0])
+
+
+@pytest.mark.slow
+def test_a_first_order_line_and_its_folds_end_on_the_critical_point():
+    lines = phase_diagram(heated(1.5, "linear", 0.15, 0.25))
+    ends = lines[lines.special == "critical_end"]
+    assert sorted(ends.kind) == ["first_order", "fold", "fold", "spinodal"]
+    assert ends.temperature.nunique() == 1
+    assert lines[lines.kind != "onset"].temperature.max() == ends.temperature.max()
+    assert not lines.isna().any().any()
+
+
+def test_the_branch_passes_through_every_fold_and_jump():
+    model = Model(1.0, temperature=0.2, potential="linear")
+    table, found = branch(model), thresholds(model)
+    for alpha in (found.onset, *found.folds, *found.first_order):
+        assert np.abs(table.alpha / alpha - 1).min() < 1e-9
+    for _, piece in table[table.equilibrium].groupby("piece"):
+        row = piece.iloc[1]
+        assert equilibrium(model, row.alpha).R == pytest.approx(row.R, abs=1e-6)
+
+
+@pytest.mark.parametrize("alpha_max", [1e-3, 1.0, 1e12])
+@pytest.mark.parametrize("model", [Model(0.3), *heated(1.5, "linear", 0.05, 0.5)])
+def test_the_equilibrium_covers_the_range_of_a_branch_once(model, alpha_max):
+    table = branch(model, alpha_max=alpha_max, points=10)
+    spans = table[table.equilibrium].groupby("piece").alpha.agg(np.ptp)
+    assert spans.sum() == pytest.approx(alpha_max)
+
+
+@pytest.mark.parametrize("theory", ["rs", "annealed"])
+def test_the_landscape_peaks_at_the_stable_states(theory):
+    model = Model(1.0)
+    table = landscape(model, 1.25, theory=theory, points=1000)
+    inner = table[(table.free_entropy.diff() > 0) & (table.free_entropy.diff(-1) > 0)]
+    (state,) = [s for s in states(model, 1.25, theory=theory) if s.stable and 0 < s.R < 1]
+    assert list(inner.R) == pytest.approx([state.R], abs=2e-3)
+
+
+def test_the_cold_glass_resists_the_teacher_for_a_while():
+    glass = glass_branch(Model(1.0, temperature=0.03), points=150)
+    assert glass[glass.signal_margin > 0].alpha.min() == pytest.approx(2.9, abs=0.1)
+    assert not glass.stable.any()
+    with pytest.raises(ValueError, match="temperature must be positive"):
+        glass_branch(Model(1.0))
+
+
+@pytest.mark.slow
+def test_the_map_finds_a_wedge_that_its_grid_misses():
+    found = sequence_map(kappas=[0.97, 1.1], temperatures=[0.1, 0.35], potential="linear", depth=1)
+    wedge = found.regions[found.regions.sequence == "onset, jump, jump"]
+    polygons = [Path(p[["kappa", "temperature"]]) for _, p in wedge.groupby("polygon")]
+    inside = [
+        any(p.contains_point((1.001, T)) for p in polygons) for T in (0.13, 0.14, 0.198, 0.203)
+    ]
+    assert inside == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: phase_diagram([]),
+        lambda: phase_diagram(Model(1)),
+        lambda: special_points([*heated(1, "linear", 1), *heated(1, "constant", 2)]),
+        lambda: branch(Model(1), alpha_max=0),
+        lambda: landscape(Model(1), 1.0, points=1),
+        lambda: sequence_map(kappas=[1], temperatures=[0.1, 1]),
+        lambda: sequence_map(kappas=[1, 2], temperatures=[0, 1]),
+    ],
+)
+def test_bad_requests_are_refused(call):
+    with pytest.raises(ValueError, match="must"):
+        call()
