@@ -1,5 +1,6 @@
 """The annealed and the replica-symmetric theory: states, thresholds, and tables of them."""
 
+from symperceptron.theory.cuts import alpha_cut
 from symperceptron.theory.diagram import phase_diagram
 from symperceptron.theory.results import State, Thresholds, Transition
 from symperceptron.theory.sequences import SequenceMap, sequence_map
@@ -12,6 +13,7 @@ __all__ = [
     "State",
     "Thresholds",
     "Transition",
+    "alpha_cut",
     "branch",
     "equilibrium",
     "glass_branch",
