@@ -127,3 +127,10 @@ def test_build_fills_any_folder_and_a_failure_leaves_it_whole(tiny_book, tmp_pat
     assert main(["build", "-o", str(output)]) == 1
     assert "check squares/square failed" in capfd.readouterr().err
     assert (output / "chapters/squares.html").read_bytes() == page
+
+
+def test_a_chapters_script_is_on_its_page_alone(built_book):
+    (built_book.root / "book/_static/squares.js").write_text("// for one chapter")
+    assert built_book.build().returncode == 0
+    assert "_static/squares.js" in (built_book.html / "chapters/squares.html").read_text()
+    assert "_static/squares.js" not in (built_book.html / "index.html").read_text()

@@ -97,6 +97,7 @@ def execute(
                 execution_timeout=timeout,
                 start_timeout=120,
                 iopub_timeout=60,
+                extra_arguments=["--log-level=CRITICAL"],  # or it complains of being shut down
                 kernel_manager_class=_kernel_manager(environment, scratch, stop),
                 on_notebook_start=lambda notebook: live.append(notebook),
                 on_cell_start=before_cell,

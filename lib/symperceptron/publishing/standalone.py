@@ -57,5 +57,5 @@ def _copy_sources(root: Path, copy: Path) -> None:
 def _relay_progress(build: "subprocess.Popen[bytes]") -> None:
     """Pass on the chapters' progress. The rest names the hidden copy; errors go their own way."""
     for line in build.stdout or ():
-        if line.startswith((b"chapters:", b"build ")) or line[1:2].isdigit():
+        if line.startswith(b"chapters:") or line[1:2].isdigit():
             print(line.decode(errors="replace"), end="", flush=True)
