@@ -20,6 +20,7 @@
     critical_end: "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
     triple: "m0-5l5 5l-5 5l-5-5z",
   };
+  const SWATCH = "M0 0h26v12H0z";
   const SLIDERS = {
     kappa: ["margin", "κ"],
     temperature: ["temperature", "T"],
@@ -32,12 +33,13 @@
     free_entropy: ["free entropy", "φ"],
     energy: ["energy", "e"],
     entropy: ["entropy", "s"],
-    generalization_error: ["gen. error", "ε"],
+    generalization_error: ["generalization error", "ε"],
   };
   const KINDS = ["paramagnet", "correlated", "teacher"];
   const MARGIN = { left: 46, right: 10, top: 8, bottom: 38 };
 
   const named = (key) => NAMES[key] ?? key;
+  const endsOf = (values) => [values[0], values.at(-1)];
 
   /* Elements. Children that are strings become text, never markup. */
 
@@ -125,15 +127,19 @@
       this.name = name;
       this.picture = svg("svg", { role: "img" });
       this.legend = html("ul", { class: "explorer-legend", "aria-hidden": true });
-      const heading = html("p", { class: "explorer-heading" }, title, (this.subject = html("span")));
+      this.subject = html("span");
+      const heading = html("p", { class: "explorer-heading" }, title, this.subject);
       this.element = html("div", { class: `explorer-${name}` }, heading, this.picture, this.legend);
     }
 
-    reset(alphas, range, label) {
+    set description(text) {
+      this.picture.setAttribute("aria-label", text);
+    }
+
+    reset(ends, range, label) {
       const { width, height } = this.picture.getBoundingClientRect();
       const [left, right] = [MARGIN.left, Math.max(width - MARGIN.right, 2 * MARGIN.left)];
       const [top, bottom] = [MARGIN.top, height - MARGIN.bottom];
-      const ends = [alphas[0], alphas.at(-1)];
       this.box = { left, right, top, bottom };
       this.x = scale(ends, [left, right]);
       this.y = scale(range, [bottom, top]);
@@ -172,6 +178,7 @@
     }
 
     marker(style, shape, alpha, y) {
+      if (this.x(alpha) < this.box.left - 1 || this.x(alpha) > this.box.right + 1) return;
       const d = `M${this.x(alpha)} ${this.y(y)}${shape}`;
       this.picture.append(svg("path", { class: style, d }));
     }
@@ -180,7 +187,9 @@
     explain(key, style, d) {
       if (this.keys.has(key)) return;
       this.keys.add(key);
-      this.legend.prepend(html("li", {}, svg("svg", {}, svg("path", { class: style, d })), named(key)));
+      this.legend.prepend(
+        html("li", {}, svg("svg", {}, svg("path", { class: style, d })), named(key)),
+      );
     }
   }
 
@@ -194,7 +203,7 @@
         if (uppermost) places.push({ x, y, key: uppermost.key });
       }
     }
-    for (const [{ key }, ...others] of groups(places, "key")) {
+    for (const key of new Set(regions.map((region) => region.key))) {
       const label = svg("text", { class: "region-name", "text-anchor": "middle" }, named(key));
       const half = plot.picture.appendChild(label).getComputedTextLength() / 2;
       const room = ({ x, y }) =>
@@ -203,16 +212,15 @@
           Math.min(x - half - left, right - x - half, y - 7 - top, bottom - y - 7),
         );
       const middle = (top + bottom) / 2;
-      const best = others
+      const best = places
+        .filter((place) => place.key === key)
         .map((place) => ({ ...place, room: room(place) - Math.abs(place.y - middle) / 100 }))
         .reduce((a, b) => (b.room > a.room ? b : a), { room: 1 });
-      if (best.key) filled(label, { x: best.x, y: best.y });
-      else label.remove();
-    }
-    for (const { key } of regions) {
-      const written = [...plot.picture.querySelectorAll(".region-name")];
-      if (!written.some((label) => label.textContent === named(key))) {
-        plot.explain(key, `region ${key}`, "M0 0h26v12H0z");
+      if (best.key) {
+        filled(label, { x: best.x, y: best.y });
+      } else {
+        label.remove();
+        plot.explain(key, `region ${key}`, SWATCH);
       }
     }
   }
@@ -223,28 +231,39 @@
     return pixels.slice(1).flatMap(([x, y], n) => {
       const [u, v] = pixels[n];
       const length = Math.ceil(Math.hypot(x - u, y - v) / 4);
-      return Array.from({ length }, (_, k) => [u + ((x - u) * k) / length, v + ((y - v) * k) / length]);
+      return Array.from({ length }, (_, k) => [
+        u + ((x - u) * k) / length,
+        v + ((y - v) * k) / length,
+      ]);
     });
   }
 
   function drawDiagram(plot, { point, stops, lines, bands }) {
-    const { alpha: alphas, temperature: temperatures } = stops;
-    plot.reset(alphas, [temperatures[0], temperatures.at(-1)], SLIDERS.temperature.join(" "));
+    const [alphas, temperatures] = [stops.alpha, stops.temperature].map(endsOf);
+    plot.reset(alphas, temperatures, SLIDERS.temperature.join(" "));
     const regions = [];
     for (const part of groups(bands, "part")) {
-      if (part.every((row) => row.high === row.low)) continue;
+      if (part.length < 2 || part.every((row) => row.high === row.low)) continue;
       const key = part[0].region.replace("metastable", "metastable_regime");
       const side = (end) => part.map((row) => [row[end], row.temperature]);
       const path = plot.path(`region ${key}`, [...side("low"), ...side("high").reverse()]);
-      if (key === "negative") plot.explain(key, `region ${key}`, "M0 0h26v12H0z");
+      if (key === "negative") plot.explain(key, `region ${key}`, SWATCH);
       else regions.push({ key, path });
     }
 
     const place = (row) => [row.alpha, row.temperature];
-    const spinodal = new Set(lines.filter((row) => row.kind === "spinodal").map(place).map(String));
+    const spinodal = new Set(
+      lines
+        .filter((row) => row.kind === "spinodal")
+        .map(place)
+        .map(String),
+    );
     const obstacles = [];
     for (const kind of ["fold", "spinodal", "onset", "first_order"]) {
-      for (const line of groups(lines.filter((row) => row.kind === kind), "line")) {
+      for (const line of groups(
+        lines.filter((row) => row.kind === kind),
+        "line",
+      )) {
         const points = line.map(place);
         const covered = kind === "fold" && points.every((at) => spinodal.has(String(at)));
         if (covered || points.length < 2) continue;
@@ -259,12 +278,19 @@
     }
     nameRegions(plot, regions, obstacles);
 
-    plot.path("guide", [alphas[0], alphas.at(-1)].map((alpha) => [alpha, point.temperature]));
-    plot.path("guide", [temperatures[0], temperatures.at(-1)].map((T) => [point.alpha, T]));
-    plot.marker("here", "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0", ...place(point));
+    plot.path(
+      "guide",
+      alphas.map((alpha) => [alpha, point.temperature]),
+    );
+    plot.path(
+      "guide",
+      temperatures.map((T) => [point.alpha, T]),
+    );
+    plot.marker("dot equilibrium", MARKERS.critical_end, ...place(point));
+    plot.explain("this point", "dot equilibrium", `M13 6${MARKERS.critical_end}`);
     plot.subject.textContent = ` at κ = ${point.kappa}`;
     const shown = [...new Set(regions.map(({ key }) => named(key)))].join(", ");
-    plot.picture.ariaLabel =
+    plot.description =
       `Phase diagram in α and T at κ = ${point.kappa}, with the regions: ${shown}. ` +
       `A dot marks α = ${point.alpha}, T = ${point.temperature}.`;
   }
@@ -275,16 +301,32 @@
       const last = piece[n - 1] ?? row;
       const share = last.entropy / (last.entropy - row.entropy) || 0;
       const zero = ["alpha", "R"].map((name) => last[name] + share * (row[name] - last[name]));
-      return [...(last.negative !== row.negative ? [zero] : []), ...(row.negative ? [[row.alpha, row.R]] : [])];
+      return [
+        ...(last.negative !== row.negative ? [zero] : []),
+        ...(row.negative ? [[row.alpha, row.R]] : []),
+      ];
     });
   }
 
+  /** A range of α that holds the jumps and the spinodal, and a few stops of the slider. */
+  function aroundJumps({ first_order: jumps, spinodal }, alphas) {
+    const [low, high] = [jumps[0], Math.max(jumps.at(-1), spinodal)];
+    const room = Math.max((high - low) / 4, 3 * (alphas[1] - alphas[0]));
+    return [Math.max(low - room, alphas[0]), Math.min(high + room, alphas.at(-1))];
+  }
+
   function drawBranches(plot, { point, stops, branch, states, thresholds }) {
-    plot.reset(stops.alpha, [-0.05, 1.05], COLUMNS.R.join(" "));
-    plot.path("guide", [-0.05, 1.05].map((R) => [point.alpha, R]));
+    const zoomed = point.zoom && thresholds.first_order.length > 0;
+    const alphas = zoomed ? aroundJumps(thresholds, stops.alpha) : endsOf(stops.alpha);
+    plot.reset(alphas, [-0.05, 1.05], COLUMNS.R.join(" "));
+    plot.path(
+      "guide",
+      [-0.05, 1.05].map((R) => [point.alpha, R]),
+    );
     const place = (row) => [row.alpha, row.R];
     const pieces = groups(branch, "piece");
-    const withStatus = (status) => pieces.filter((piece) => piece[piece.length >> 1].status === status);
+    const withStatus = (status) =>
+      pieces.filter((piece) => piece[piece.length >> 1].status === status);
     for (const part of pieces.map(negativePart)) if (part.length) plot.line("negative", part);
     const route = withStatus("equilibrium").sort((a, b) => a[0].alpha - b[0].alpha);
     for (const [n, after] of route.slice(1).entries()) {
@@ -298,7 +340,7 @@
       }
     }
     plot.subject.textContent = ` at κ = ${point.kappa}, T = ${point.temperature}`;
-    plot.picture.ariaLabel =
+    plot.description =
       `The overlap R of each state against α. Jumps of the equilibrium: ` +
       `${thresholds.first_order.length}. The table below lists the states at α = ${point.alpha}.`;
   }
@@ -308,7 +350,10 @@
   function thresholdList({ thresholds, format }) {
     return Object.entries(thresholds).flatMap(([name, value]) => {
       const alphas = [value ?? []].flat().map(format).join(" and ");
-      const entry = [html("dt", {}, named(name)), html("dd", {}, alphas ? `α = ${alphas}` : "none")];
+      const entry = [
+        html("dt", {}, named(name)),
+        html("dd", {}, alphas ? `α = ${alphas}` : "none"),
+      ];
       return html("div", { "data-threshold": name }, ...entry);
     });
   }
@@ -324,12 +369,21 @@
         html("td", { "data-column": "status" }, state.status),
         ...columns.map((name) => {
           const flagged = name === "entropy" && state.negative;
-          return html("td", { "data-column": name }, html(flagged ? "mark" : "span", {}, format(state[name])));
+          return html(
+            "td",
+            { "data-column": name },
+            html(flagged ? "mark" : "span", {}, format(state[name])),
+          );
         }),
       );
     const headings = columns.map((name) => heading(...withSymbol(COLUMNS[name])));
     return [
-      html("caption", { class: "explorer-heading" }, "States", html("span", {}, ` at α = ${point.alpha}`)),
+      html(
+        "caption",
+        { class: "explorer-heading" },
+        "States",
+        html("span", {}, ` at α = ${point.alpha}`),
+      ),
       html("thead", {}, html("tr", {}, heading("state"), heading("stability"), ...headings)),
       html("tbody", {}, ...states.map(row)),
     ];
@@ -339,7 +393,11 @@
     const phrase = ({ kind, R, negative }) =>
       (kind === "correlated" ? `a correlated state with R = ${format(R)}` : `the ${kind}`) +
       (negative ? " (negative entropy)" : "");
-    const list = (status) => states.filter((state) => state.status === status).map(phrase).join("; ");
+    const list = (status) =>
+      states
+        .filter((state) => state.status === status)
+        .map(phrase)
+        .join("; ");
     return `Equilibrium: ${list("equilibrium")}. Metastable: ${list("metastable") || "none"}.`;
   }
 
@@ -360,7 +418,8 @@
       show({ point, stops }) {
         input.max = stops[name].length - 1;
         input.value = stops[name].indexOf(point[name]);
-        input.setAttribute("aria-valuetext", (value.textContent = point[name]));
+        input.setAttribute("aria-valuetext", point[name]);
+        value.textContent = point[name];
         input.oninput = () => choose({ [name]: stops[name][input.value] });
       },
     };
@@ -381,15 +440,26 @@
     };
   }
 
+  function zoomBox(choose) {
+    const input = html("input", { type: "checkbox" });
+    input.onchange = () => choose({ zoom: input.checked });
+    return {
+      element: html("label", { class: "explorer-zoom" }, input, "zoom in on the jumps"),
+      show({ point, thresholds }) {
+        input.checked = point.zoom;
+        input.disabled = thresholds.first_order.length === 0;
+      },
+    };
+  }
+
   /** A click or a drag in a plot chooses what `read` makes of the place. */
   function followPointer(plot, read) {
     const follow = (event) => {
       const { left, top } = plot.picture.getBoundingClientRect();
       read(plot.x.invert(event.clientX - left), plot.y.invert(event.clientY - top));
     };
-    // A finger that moves is scrolling the page, so it has to tap. The picture's children are
-    // replaced at each step, so CSS lets the picture alone take the events.
     plot.picture.onclick = follow;
+    // A finger that moves is scrolling the page.
     plot.picture.onpointermove = (event) => {
       if (event.buttons === 1 && event.pointerType !== "touch") follow(event);
     };
@@ -403,11 +473,13 @@
   }
 
   function start(root, data) {
-    let wanted = { potential: "constant", theory: "rs", ...root.dataset };
+    let wanted = { potential: "constant", theory: "rs", zoom: false, ...root.dataset };
     const sliders = Object.keys(SLIDERS).map((name) => slider(name, choose));
     const switches = Object.keys(SWITCHES).map((name) => switcher(name, choose));
     const diagram = new Plot("diagram", "Phase diagram");
     const branches = new Plot("branches", "Branches");
+    const zoom = zoomBox(choose);
+    branches.picture.before(zoom.element);
     const thresholds = html("dl", { class: "explorer-thresholds" });
     const [table, code] = [html("table"), html("code")];
     const status = html("p", { class: "explorer-status", role: "status" });
@@ -416,7 +488,7 @@
     function choose(changes) {
       wanted = { ...wanted, ...changes };
       const found = lookUp(data, wanted);
-      for (const control of [...sliders, ...switches]) control.show(found);
+      for (const control of [...sliders, ...switches, zoom]) control.show(found);
       drawDiagram(diagram, found);
       drawBranches(branches, found);
       thresholds.replaceChildren(...thresholdList(found));
@@ -425,7 +497,8 @@
       if (status.textContent !== summary(found)) status.textContent = summary(found);
     }
 
-    const controls = (style, all) => html("div", { class: style }, ...all.map((one) => one.element));
+    const controls = (style, all) =>
+      html("div", { class: style }, ...all.map((one) => one.element));
     root.replaceChildren(
       hatching(),
       controls("explorer-switches", switches),
@@ -447,7 +520,7 @@
       const { kappa, temperature } = button.dataset;
       button.hidden = !(data.kappas.includes(+kappa) && data.temperatures.includes(+temperature));
       button.onclick = () => {
-        choose(button.dataset);
+        choose({ ...button.dataset, zoom: "zoom" in button.dataset });
         root.querySelector("#explorer-alpha").focus({ preventScroll: true });
         root.scrollIntoView();
       };
