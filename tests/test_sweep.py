@@ -239,6 +239,8 @@ def test_the_examples_in_the_help_and_the_book_run(tmp_path, monkeypatch):
     assert len(local) >= 4
     for line in local:
         assert command(line.removeprefix("symperceptron sweep"), "--workers", 1) == 0
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    assert names["table"].status.tolist() == ["ok"] * 12
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ def sweep(
     progress: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Run a method at every combination of the settings, into one CSV. See :doc:`sweeps`.
+    """Run a method at every combination of the settings, into one CSV. See :doc:`/sweeps`.
 
     Called again with the same output, it runs only the tasks that have not yet succeeded. A task
     that fails does not stop the others: its row has the ``status`` "failed", and an ``error``.

@@ -84,6 +84,6 @@ def _on_a_cluster(client: Any, tasks: dict[int, Task], code: str) -> Outcomes:
         try:
             outcome = future.result()[1]
         except Exception as error:  # it killed its workers, or the scheduler has gone
-            outcome = describe(error)
+            outcome = describe(error).replace(future.key, "the task")  # so that reasons group
         yield number, outcome
         submit(1)
