@@ -4,7 +4,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test test-quick lint format bench clean
+.PHONY: book test test-quick lint format bench readme-figure clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build book
@@ -29,6 +29,9 @@ format: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/thresholds.py
 	$(BIN)/python benchmarks/metropolis.py
+
+readme-figure: book
+	cp book/chapters/bayes_optimal/figures/diagram.png .github/headline.png
 
 clean:
 	rm -rf _build book/chapters

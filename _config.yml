@@ -30,7 +30,7 @@ sphinx:
   recursive_update: true
   config:
     language: en
-    slowest_chapters: [atlas, monte_carlo, linear_potential, stability, constant_potential]
+    slowest_chapters: [atlas, monte_carlo, explorer, stability, linear_potential]
     autodoc_member_order: bysource
     autodoc_typehints: description
     autodoc_typehints_description_target: documented

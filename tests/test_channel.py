@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.integrate import quad
@@ -26,7 +28,7 @@ def brute_force(model, label, omega, v):
             gauss = np.exp(-((x - omega) ** 2) / (2 * v)) / np.sqrt(2 * np.pi * v)
             return observable(x, cost) * weight * gauss
 
-        spans = zip(edges[:-1], edges[1:], strict=True)
+        spans = pairwise(edges)
         return sum(quad(integrand, a, b, epsabs=1e-12, epsrel=1e-11)[0] for a, b in spans)
 
     z = mean(lambda x, cost: 1.0)

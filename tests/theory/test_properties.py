@@ -122,6 +122,13 @@ def test_a_root_that_all_but_crosses_the_branch_adds_no_fold(kappa):
     assert found.folds == pytest.approx(thresholds(Model(kappa)).folds)
 
 
+def test_a_tiny_metastable_loop_is_no_jump():
+    model = Model(0.75, temperature=0.096, potential="linear")
+    found = thresholds(model, theory="annealed")
+    assert len(found.folds) == 3
+    assert found.first_order == pytest.approx([1.201221], abs=1e-6)
+
+
 @pytest.mark.parametrize("width", [1e-9, 1e-6, 1e-2])
 @pytest.mark.parametrize("temperature", [0.01, 4])
 def test_a_steep_ramp_has_the_folds_of_a_jump_and_one_where_the_teacher_melts(width, temperature):

@@ -57,6 +57,12 @@ def test_special_points_of_the_linear_potential_to_the_digits_known(kappa, theor
             assert f"{value:.{len(text) - 2}f}" == text
 
 
+def test_a_critical_point_is_found_although_its_loop_is_too_shallow_to_see():
+    path = heated(1.1238283491612304, "constant", 20, 40)
+    (point,) = special_points(path, theory="annealed").itertuples()
+    assert (point.kind, round(point.temperature, 2)) == ("critical_end", 28.14)
+
+
 @pytest.mark.parametrize(
     ("kappa", "expected"), [(1.0, [1.1107253, 1.1866459]), (1.5, [1.8823198, 2.1017496])]
 )

@@ -38,23 +38,25 @@ _SEQUENCE_SHADES = {
 }
 
 
-def _bands(table: pd.DataFrame, along: str, ceiling: float) -> dict[str, tuple[Any, Any]]:
-    """The least and the largest α of each region, against the parameter that varies."""
+def bands(table: pd.DataFrame, along: str, floor: float, ceiling: float) -> dict[str, pd.DataFrame]:
+    """The ``low`` and the ``high`` α of each region against ``along``; NaN where it is absent."""
     table = table[table["special"] == ""]
 
     def edge(rows: "pd.Series[bool]", how: str = "min") -> Any:
-        return table[rows].groupby(along)["alpha"].agg(how).reindex(np.unique(table[along]))
+        return table["alpha"].where(rows).groupby(table[along]).agg(how)
 
     kind = table["kind"]
-    learns = edge(table["in_equilibrium"])
-    exact = edge(table["after"] == "teacher").fillna(ceiling)
-    return {
-        "paramagnet": (learns * 1e-9, learns),
-        "correlated": (learns, exact),
-        "teacher": (np.fmax(exact, edge(kind == "spinodal")), learns * 0 + ceiling),
-        "metastable": (edge(kind == "first_order", "max"), edge(kind == "spinodal")),
+    learns, spinodal = edge(table["in_equilibrium"]), edge(kind == "spinodal")
+    exact = edge(table["after"] == "teacher")
+    edges = {
+        "paramagnet": (floor, learns),
+        # A teacher that melts is a phase only on the line T = 0.
+        "correlated": (learns, ceiling if exact.hasnans else exact),
+        "teacher": (np.maximum(exact, spinodal), ceiling),
+        "metastable": (edge(kind == "first_order", "max"), spinodal),
         "negative": (edge(kind == "zero_entropy"), edge(kind == "negative_entropy_end")),
     }
+    return {name: pd.DataFrame({"low": low, "high": high}) for name, (low, high) in edges.items()}
 
 
 def plot_diagram(
@@ -89,12 +91,12 @@ def plot_diagram(
 
     fill: Any = axes.fill_between if y == "alpha" else axes.fill_betweenx
     ceiling = 2 * max(alpha_range[1], table["alpha"].max())
-    bands, regions = _bands(table, along, ceiling), {}
+    edges, regions = bands(table, along, alpha_range[0] / 2, ceiling), {}
     for region, shade in _SHADES.items():
-        low, high = bands[region]
+        low, high = edges[region]["low"], edges[region]["high"]
         name = {"metastable": "metastable\nregime", **(names or {})}.get(region, region)
         regions[name] = fill(low.index, low, high, facecolor=shade, linewidth=0)
-    low, high = bands["negative"]
+    low, high = edges["negative"]["low"], edges["negative"]["high"]
     if entropy and low.notna().any():
         hatching = {"hatch": "////", "facecolor": "none", "edgecolor": COLORS["entropy"]}
         fill(low.index, low, high, linewidth=0, label="negative entropy", **hatching)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.patheffects import withStroke
 from scipy import ndimage
 
 _STEP = 2  # pixels between the places tried
@@ -38,7 +39,8 @@ def name_regions(axes: Axes, regions: Mapping[str, PolyCollection]) -> None:
         room = inside.reshape(x.shape) & free
         text = axes.text(0, 0, name, size=9.5, ha="center", va="center", transform=axes.transAxes)
         text.set_in_layout(False)
-        text.set_bbox({"facecolor": np.ravel(region.get_facecolor()), "linewidth": 0, "pad": 1})
+        halo = withStroke(linewidth=3, foreground=np.ravel(region.get_facecolor()))
+        text.set_path_effects([halo])  # against hatching
         for rotation in (0, 90):
             text.set_rotation(rotation)
             extent = text.get_window_extent()

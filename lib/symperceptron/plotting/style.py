@@ -4,9 +4,13 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -88,13 +92,24 @@ def panels(count: int, *, extra_height: float = 0.0) -> tuple[Figure, list[Axes]
     return figure, list(axes.flat[:count])
 
 
+def _in_view(axes: Axes, line: Line2D) -> bool:
+    axes.autoscale_view()
+    places = (line.get_transform() - axes.transAxes).transform(np.asarray(line.get_xydata()))
+    return not places.size or bool((np.abs(places - 0.5) < 0.501).all(axis=1).any())
+
+
 def legend(figure: Figure, *, columns: int = 3) -> None:
-    """One legend under all panels, with each label once."""
-    entries: dict[str, Any] = {}
+    """One legend under all panels: lines, then markers, then areas, each once and only if seen."""
+    entries: dict[str, tuple[int, Any]] = {}
     for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        entries.update(zip(labels, handles, strict=True))
-    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
+            if not isinstance(handle, Line2D):
+                entries[label] = (2 if isinstance(handle, Collection | Patch) else 1, handle)
+            elif _in_view(axes, handle):
+                entries[label] = (int(handle.get_linestyle() == "None"), handle)
+    labels = sorted(entries, key=lambda label: entries[label][0])
+    handles = [entries[label][1] for label in labels]
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
 def plain_ticks(axis: Axis) -> None:

@@ -201,6 +201,11 @@ class Curve:
             for number, (t, alpha) in enumerate(spans)
         ]
 
+    def reaches(self, piece: Piece, alpha: float) -> bool:
+        """Whether a piece has a state at α. Folds count on rising pieces, the onset on none."""
+        at_a_fold = piece.rising and alpha in piece.alpha and alpha != self.onset
+        return min(piece.alpha) < alpha < max(piece.alpha) or at_a_fold
+
     def _height_of(self, alpha: Floats) -> Floats:
         close = np.abs(alpha - self.onset) < self.onset / 2
         excess = np.where(close, (alpha - self.onset) / self.onset, 0)

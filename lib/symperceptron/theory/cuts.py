@@ -36,9 +36,7 @@ def alpha_cut(model: Model, alphas: Iterable[float], *, theory: str = "rs") -> p
     found = [solution.paramagnet(alpha) for alpha in grid.tolist()]
     phases: list[Phase] = [PARAMAGNET] * grid.size
     for piece in curve.pieces:
-        # A fold belongs to the rising piece, and the onset to the paramagnet.
-        at_a_fold = np.isin(grid, piece.alpha) & (grid != curve.onset) & piece.rising
-        at = grid[(min(piece.alpha) < grid) & (grid < max(piece.alpha)) | at_a_fold]
+        at = grid[[curve.reaches(piece, alpha) for alpha in grid]]
         if at.size:
             found += solution.along(curve, curve.locate(piece, at), rising=piece.rising, alpha=at)
             phases += [piece] * at.size
@@ -46,7 +44,6 @@ def alpha_cut(model: Model, alphas: Iterable[float], *, theory: str = "rs") -> p
     phases += [TEACHER] * grid.size
 
     table = state_table(found)
-    route = [PARAMAGNET, *(change.after for change in solution.changes)]
-    passed = np.searchsorted([change.alpha for change in solution.changes], table["alpha"])
-    table["equilibrium"] = [phase == route[n] for phase, n in zip(phases, passed, strict=True)]
+    winners = map(solution.winner, table["alpha"])
+    table["equilibrium"] = [phase == best for phase, best in zip(phases, winners, strict=True)]
     return table.sort_values("alpha", kind="stable", ignore_index=True)

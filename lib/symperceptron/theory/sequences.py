@@ -4,6 +4,7 @@ This is marching squares on a tree of cells. Each border point is a root on a ce
 are split along borders, and further where borders meet, which follows a wedge down to its tip.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,9 +14,10 @@ import pandas as pd
 
 from symperceptron.model import Model, Potential, checked
 from symperceptron.theory.solution import Solution, solve
-from symperceptron.theory.special import identify, jump_overlaps, leaps, sequence
+from symperceptron.theory.special import distance, identify, jump_overlaps, leaps, sequence
 
 _SIDE = 2**20  # lattice steps along the side of a cell of the starting grid
+_WIDEST_BRACKET = 0.06  # relative; interpolating across it errs by about its square
 _Node = tuple[int, int]
 _Place = tuple[float, float]
 
@@ -101,7 +103,8 @@ class _Plane:
 
     def _root(self, start: _Node, end: _Node) -> tuple[str, _Place] | None:
         if (start, end) not in self._identified:
-            point = identify(self.visited[start], self.visited[end])
+            ends = self.visited[start], self.visited[end]
+            point = identify(*ends) if distance(*ends) < _WIDEST_BRACKET else None
             self._identified[start, end] = point and (point.kind, (point.kappa, point.temperature))
         return self._identified[start, end]
 
@@ -131,26 +134,27 @@ def _shapes(
     plane: _Plane, cell: _Cell
 ) -> tuple[list[list[tuple[str, _Place]]], list[list[tuple[str, _Place]]]]:
     """A cell's border segments and its polygons, as lists of named places."""
-    rims: dict[str, list[_Place]] = {}
-    crossings: list[_Crossing] = []
     outline = plane.outline(cell)
-    places = [crossing.place for side in outline for crossing in side]
-    pairs = {frozenset([c.before, c.after]) for side in outline for c in side}
-    junction = [tuple(np.mean(places, axis=0).tolist())] if len(pairs) > 1 else []
+    crossings = [crossing for side in outline for crossing in side]
+    pairs = Counter(frozenset([crossing.before, crossing.after]) for crossing in crossings)
+    # Borders meet in the cell if one of them ends there, or if two of one kind cross.
+    meet = any(count % 2 for count in pairs.values())
+    meet |= len(pairs) > 1 and len({crossing.kind for crossing in crossings}) == 1
+    junction = [tuple(np.mean([c.place for c in crossings], axis=0).tolist())] if meet else []
+
+    rims: dict[str, list[_Place]] = {}
     for (corner, _), side in zip(cell.sides, outline, strict=True):
         rims.setdefault(plane.sequence(corner), []).append(plane.place(corner))
         for crossing in side:
             rims.setdefault(crossing.before, []).extend([crossing.place, *junction])
             rims.setdefault(crossing.after, []).append(crossing.place)
-            crossings.append(crossing)
     segments = []
-    for number, crossing in enumerate(crossings):
-        following = crossings[(number + 1) % len(crossings)]
+    for crossing, following in pairwise([*crossings, *crossings[:1]]):
         # Of two regions, the one with more transitions is the narrow one, and stays in one piece.
-        if junction:
-            segments.append([(crossing.kind, crossing.place), (crossing.kind, junction[0])])
-        elif len(crossing.before) > len(crossing.after):
-            segments.append([(crossing.kind, end.place) for end in (crossing, following)])
+        cuts_off = len(pairs) > 1 or len(crossing.before) > len(crossing.after)
+        if meet or (cuts_off and following.after == crossing.before):
+            end = junction[0] if meet else following.place
+            segments.append([(crossing.kind, crossing.place), (crossing.kind, end)])
     return segments, [[(name, place) for place in rim] for name, rim in rims.items()]
 
 

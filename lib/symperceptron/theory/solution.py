@@ -51,7 +51,11 @@ class Solution:
         self.has_glass = self._theory.HAS_REPLICAS and not model.bayes_optimal
         self._paramagnet = self._theory.paramagnet(model)
         melts, finest = _teacher_scale(model)
-        edges = [*_BRANCH_EDGES, 2 + math.log(2 / finest)] if melts else _BRANCH_EDGES
+        edges = list(_BRANCH_EDGES)
+        if melts:
+            edges.append(2 + math.log(2 / finest))
+        elif model.bayes_optimal:
+            edges.append(28)  # on q̂ = R̂ the teacher is approached four times more slowly
         self.curve = Curve(
             model, self._theory.points, self.onset, edges, finest=finest, melts=melts
         )
@@ -151,23 +155,15 @@ class Solution:
             return self.on_piece(self.curve, phase, alpha)
         return self.paramagnet(alpha) if phase == PARAMAGNET else self.teacher(alpha)
 
-    def _reaching(self, curve: Curve, alpha: float) -> list[Piece]:
-        # A fold belongs to the rising piece, and the onset to the paramagnet.
-        return [
-            piece
-            for piece in curve.pieces
-            if min(piece.alpha) < alpha < max(piece.alpha)
-            or (piece.rising and alpha in piece.alpha and alpha != curve.onset)
-        ]
-
-    def states(self, alpha: float, *, glass: bool = True) -> tuple[State, ...]:
+    def states(self, alpha: float) -> tuple[State, ...]:
         """Every state at α, sorted by (R, q)."""
         found = [self.paramagnet(alpha)]
-        if glass and self.has_glass:
-            for piece in self._reaching(self.glass, alpha)[:1]:
+        if self.has_glass:
+            for piece in [p for p in self.glass.pieces if self.glass.reaches(p, alpha)][:1]:
                 state = self.on_piece(self.glass, piece, alpha)
                 found += [state] if (state.q or 0) < LARGEST_GLASS_Q else []
-        found += [self.on_piece(self.curve, p, alpha) for p in self._reaching(self.curve, alpha)]
+        pieces = [piece for piece in self.curve.pieces if self.curve.reaches(piece, alpha)]
+        found += [self.on_piece(self.curve, piece, alpha) for piece in pieces]
         return tuple(sorted([*found, self.teacher(alpha)], key=lambda s: (s.R, s.q or 0)))
 
     @cached_property
@@ -210,7 +206,8 @@ class Solution:
             return low
         if self.tie(before, after, high) >= high:
             neighbours = self.phases.index(after) == self.phases.index(before) + 1
-            lost_in_rounding = neighbours and high - low < 1e-6 * high
+            loop = self.span(before)[1] - self.span(after)[0]
+            lost_in_rounding = neighbours and loop < 1e-6 * high
             return (low + high) / 2 if lost_in_rounding else math.inf
         if self.tie(before, after, low) <= low:
             return low
@@ -247,10 +244,13 @@ class Solution:
             return None
         return max([self.onset, *(piece.alpha[1] for piece in pieces[:-1] if piece.rising)])
 
+    def winner(self, alpha: float) -> Phase:
+        """The phase of the equilibrium at α."""
+        return [PARAMAGNET, *(step.after for step in self.changes if step.alpha < alpha)][-1]
+
     def equilibrium(self, alpha: float) -> State:
         """The stable state with the largest free entropy."""
-        passed = [change.after for change in self.changes if change.alpha < alpha]
-        return self._still_stable(self.in_phase([PARAMAGNET, *passed][-1], alpha))
+        return self._still_stable(self.in_phase(self.winner(alpha), alpha))
 
     def _still_stable(self, state: State) -> State:
         if not state.stable:

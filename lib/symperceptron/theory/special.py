@@ -17,6 +17,7 @@ from symperceptron.theory.curve import Piece
 from symperceptron.theory.solution import Solution, solve
 
 _BRACKET = 3e-4  # relative; interpolating across it errs by its square
+_OVERSHOOT = 1e-2
 _NARROWEST = 1e-8
 _LEAP = 0.1  # of R at a fold or a jump between neighbours: something may lie between them
 
@@ -132,7 +133,7 @@ def identify(first: Solution, second: Solution) -> SpecialPoint | None:
         return None
     # Loops shallower than rounding are not seen, so the zero can lie just outside the bracket.
     share = start.value / (start.value - end.value)
-    if not -0.2 < share < 1.2:
+    if abs(share - 0.5) > 0.7 + _OVERSHOOT / distance(first, second):
         return None
     here = (first.model.kappa, first.model.temperature, start.alpha, start.R)
     there = (second.model.kappa, second.model.temperature, end.alpha, end.R)

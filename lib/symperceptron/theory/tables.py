@@ -16,6 +16,7 @@ from symperceptron.theory.solution import (
     LARGEST_GLASS_Q,
     PARAMAGNET,
     TEACHER,
+    Phase,
     Solution,
     solve,
 )
@@ -50,9 +51,10 @@ def _spread(curve: Curve, ends: Floats, alpha_max: float, points: int) -> Floats
 
 
 def _stretches(
-    solution: Solution, curve: Curve, piece: Piece, alpha_max: float, points: int
-) -> Iterator[list[State]]:
+    solution: Solution, piece: Piece, alpha_max: float, points: int
+) -> Iterator[tuple[Phase, list[State]]]:
     """The states of a piece up to ``alpha_max``, cut where it enters or leaves equilibrium."""
+    curve = solution.curve
     low, high = min(piece.alpha), min(max(piece.alpha), alpha_max)
     cuts = [jump.alpha for jump in solution.jumps if piece in jump and low < jump.alpha < high]
     own = dict(zip(piece.alpha, piece.t, strict=True))
@@ -65,15 +67,13 @@ def _stretches(
         if ends[0] == -np.inf:  # the onset itself
             start = solution.paramagnet(curve.onset)
             found.insert(0, replace(start, kind=found[0].kind, stable=found[0].stable))
-        yield found
+        yield piece, found
 
 
-def _table(solution: Solution, stretches: Iterable[list[State]]) -> pd.DataFrame:
+def _table(solution: Solution, stretches: Iterable[tuple[Phase, list[State]]]) -> pd.DataFrame:
     tables = []
-    for number, states in enumerate(stretches):
-        middle = states[len(states) // 2]
-        best = solution.equilibrium(middle.alpha)
-        wins = middle.stable and middle.kind == best.kind and abs(middle.R - best.R) < 1e-5
+    for number, (phase, states) in enumerate(stretches):
+        wins = solution.winner((states[0].alpha + states[-1].alpha) / 2) == phase
         tables.append(state_table(states).assign(piece=number, equilibrium=wins))
     return pd.concat(tables, ignore_index=True)
 
@@ -99,15 +99,15 @@ def branch(
         alpha_max = min(1.25 * last, LARGEST_ALPHA)
     alpha_max = checked("alpha_max", alpha_max, 1e-6, LARGEST_ALPHA)
 
-    def straight(phase: str, *cuts: float) -> list[list[State]]:
+    def straight(phase: str, *cuts: float) -> list[tuple[Phase, list[State]]]:
         cuts += tuple(jump.alpha for jump in solution.jumps if phase in jump)
         spans = pairwise(sorted({0.0, alpha_max, *(cut for cut in cuts if cut < alpha_max)}))
         grids = [np.linspace(*span, points // 4 + 2).tolist() for span in spans]
-        return [[solution.in_phase(phase, alpha) for alpha in grid] for grid in grids]
+        return [(phase, [solution.in_phase(phase, alpha) for alpha in grid]) for grid in grids]
 
     stretches = straight(PARAMAGNET, solution.onset)
     for piece in solution.curve.pieces:
-        stretches += _stretches(solution, solution.curve, piece, alpha_max, points)
+        stretches += _stretches(solution, piece, alpha_max, points)
     return _table(solution, stretches + ([] if solution.curve.melts else straight(TEACHER)))
 
 

@@ -1,0 +1,116 @@
+"""Time `thresholds` against iteration and bisection, and a diagram against its size.
+
+    python benchmarks/thresholds.py
+
+The baseline iterates the saddle equations from R = 0.01 with damping 0.5, to a step of 1e-8, on
+the library's own integrals, and bisects in α to 1e-4. Times are CPU times on one core. Errors are
+against the reference values of the tests. The exit status is 1 if a target is missed.
+"""
+
+import json
+import math
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from symperceptron import Model, thresholds
+from symperceptron.theory import integrals, phase_diagram, solution
+
+TARGETS = {Model(kappa=1.0): 100, Model(kappa=1.5, temperature=0.2): 30}
+BRACKET = (0.5, 3.0)
+REFERENCE = Path(__file__).parents[1] / "tests" / "theory" / "reference" / "thresholds.json"
+
+
+class Iteration:
+    """The plain method, which counts its passes through the equations."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.passes = model, 0
+
+    def settle(self, alpha: float) -> tuple[float, float]:
+        """R and φ where the iteration stops."""
+        R = q = 0.01
+        while R < 1 - 1e-4:
+            self.passes += 1
+            overlaps = integrals.Overlaps(*np.array([[R], [q], [1 - R], [1 - q], [q - R * R]]))
+            example = integrals.example_averages(self.model, overlaps, full=False)
+            weight = integrals.weight_averages(alpha * example.signal, alpha * example.noise)
+            new_R, new_q = (weight.overlaps.R[0] + R) / 2, (weight.overlaps.q[0] + q) / 2
+            if max(abs(new_R - R), abs(new_q - q)) < 1e-8:
+                return R, weight.entropic[0] + alpha * example.energetic[0]
+            R, q = new_R, new_R if self.model.bayes_optimal else new_q
+        return 1.0, 0.0
+
+    def bisect(self, is_past: Callable[[float, float], bool]) -> float:
+        low, high = BRACKET
+        while high - low > 1e-4:
+            middle = (low + high) / 2
+            low, high = (low, middle) if is_past(*self.settle(middle)) else (middle, high)
+        return (low + high) / 2
+
+    def thresholds(self) -> list[float]:
+        tests = [lambda R, phi: R > 1e-3, lambda R, phi: phi <= 0, lambda R, phi: R == 1]
+        return [self.bisect(test) for test in tests]
+
+
+def cold_time(work: Callable[[], object], repeats: int) -> float:
+    """The median CPU time of `work`, with nothing remembered from earlier calls."""
+    times = []
+    for _ in range(repeats):
+        solution._cached_solution.cache_clear()
+        integrals.channels.cache_clear()
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return statistics.median(times)
+
+
+def compare(model: Model, target: int) -> dict[str, object]:
+    key = ("rs", model.kappa, model.temperature, model.potential)
+    rows = json.loads(REFERENCE.read_text(encoding="utf-8"))
+    (row,) = (r for r in rows if (r["theory"], r["kappa"], r["temperature"], r["potential"]) == key)
+    truth = np.array([row["onset"], *row["first_order"], row["spinodal"]])
+
+    baseline, plain = Iteration(model), []
+    slow = cold_time(lambda: plain.extend(baseline.thresholds()), 1)
+    fast = cold_time(lambda: thresholds(model), 15)
+    found = thresholds(model)
+    ours = [found.onset, *found.first_order, found.spinodal]
+    return {
+        "kappa": model.kappa,
+        "temperature": model.temperature,
+        "passes": baseline.passes,
+        "baseline_s": round(slow, 2),
+        "library_ms": round(1e3 * fast, 1),
+        "ratio": round(slow / fast),
+        "target": target,
+        "baseline_error": f"{np.abs(plain - truth).max():.0e}",
+        "library_error": f"{np.abs(ours - truth).max():.0e}",
+    }
+
+
+def growth_exponent() -> float:
+    """The power of a diagram's size at which its cost grows."""
+    times = {}
+    for size in (20, 40, 80):
+        models = [Model(kappa=1.5, temperature=T) for T in np.linspace(0.4, 1.2, size)]
+        times[size] = cold_time(lambda models=models: phase_diagram(models), 1)
+        print(f"a diagram of {size} temperatures: {times[size]:.2f} s")
+    return math.log(times[80] / times[20]) / math.log(4)
+
+
+def main() -> int:
+    table = pd.DataFrame([compare(model, target) for model, target in TARGETS.items()])
+    print(table.to_string(index=False))
+    exponent = growth_exponent()
+    print(f"cost grows as size^{exponent:.2f}")
+    return int((table["ratio"] < table["target"]).any() or exponent > 1.2)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
