@@ -82,11 +82,11 @@ def subplots(rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, A
     return figure, axes
 
 
-def panels(count: int, *, extra_height: float = 0.0) -> tuple[Figure, list[Axes]]:
+def panels(count: int, *, extra_height: float = 0.0, **options: Any) -> tuple[Figure, list[Axes]]:
     """A figure of ``count`` panels, two to a row, with ``extra_height`` inches for a legend."""
     rows, columns = (count + 1) // 2, min(count, 2)
     size = (7.6 if columns > 1 else 6.0, 0.3 + 3.0 * rows + extra_height)
-    figure, axes = subplots(rows, columns, squeeze=False, figsize=size)
+    figure, axes = subplots(rows, columns, squeeze=False, **{"figsize": size, **options})
     for unused in axes.flat[count:]:
         unused.remove()
     return figure, list(axes.flat[:count])
