@@ -112,7 +112,7 @@ def tiny_site(tmp_path_factory):
 def site(request, tmp_path_factory):
     """The folder of the built book. Chapters that are up to date do not run again."""
     if given := request.config.getoption("--site"):
-        return given.resolve()
+        return request.config.invocation_params.dir / given
     output = tmp_path_factory.mktemp("site")
     result = Book(ROOT).build("--path-output", output)
     assert result.returncode == 0, result.stdout

@@ -65,7 +65,6 @@ def plot_diagram(
     *,
     alpha_range: tuple[float, float] | None = None,
     names: Mapping[str, str] | None = None,
-    entropy: bool = True,
 ) -> None:
     """Draw a :func:`~symperceptron.theory.phase_diagram`, with its regions shaded and named.
 
@@ -76,7 +75,6 @@ def plot_diagram(
             factor of 12 that does not start at 0 gets a logarithmic axis.
         names: Other names for ``"paramagnet"``, ``"correlated"``, ``"teacher"``, and
             ``"metastable"``, the strip between the last jump and the spinodal.
-        entropy: Whether to hatch the region where a stable state has negative entropy.
     """
     along = "kappa" if table["kappa"].nunique() > 1 else "temperature"
     if alpha_range is None:
@@ -97,7 +95,7 @@ def plot_diagram(
         name = {"metastable": "metastable\nregime", **(names or {})}.get(region, region)
         regions[name] = fill(low.index, low, high, facecolor=shade, linewidth=0)
     low, high = edges["negative"]["low"], edges["negative"]["high"]
-    if entropy and low.notna().any():
+    if low.notna().any():
         hatching = {"hatch": "////", "facecolor": "none", "edgecolor": COLORS["entropy"]}
         fill(low.index, low, high, linewidth=0, label="negative entropy", **hatching)
 
