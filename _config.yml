@@ -30,7 +30,9 @@ sphinx:
   recursive_update: true
   config:
     language: en
-    slowest_chapters: [atlas, monte_carlo, explorer, stability, linear_potential]
+    slowest_chapters: [atlas, monte_carlo, explorer, message_passing, finite_size, stability]
+    napoleon_use_ivar: true
+    python_use_unqualified_type_names: true
     autodoc_member_order: bysource
     autodoc_typehints: description
     autodoc_typehints_description_target: documented

@@ -86,7 +86,8 @@ class Book:
 
 def _copy_tiny_book(root):
     shutil.copytree(ROOT / "tests" / "tiny_book", root)
-    shutil.copytree(ROOT / "book" / "_static", root / "book" / "_static")
+    without_explorer = shutil.ignore_patterns("explorer.*")
+    shutil.copytree(ROOT / "book" / "_static", root / "book" / "_static", ignore=without_explorer)
     shutil.copy(ROOT / "_config.yml", root)
     return Book(root)
 

@@ -55,3 +55,12 @@ def test_files_as_people_save_them(read, content):
 def test_bad_files_are_refused(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_a_record_of_format_1_stays_readable(read):
+    stored = (
+        "format: 1\nchapter: squares\n"
+        "parameters:\n  kappa: 0.001\n  kind: linear\n  alphas:\n  - 4.0\n  - 8.0\n"
+        "versions:\n  symperceptron: 0.1.0\n  python: 3.11.7\n"
+    )
+    assert read(stored) == VALUES

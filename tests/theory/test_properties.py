@@ -8,6 +8,7 @@ import pytest
 
 from symperceptron import Model, Potential, brute_force, equilibrium, states, thresholds
 from symperceptron.theory import replica
+from symperceptron.theory.integrals import example_averages
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -176,6 +177,16 @@ def test_a_bad_theory_or_model_is_refused():
         thresholds(Model(1), theory="quenched")
     with pytest.raises(ValueError, match="model must be a Model"):
         thresholds(1.5)
+
+
+def test_an_equilibrium_with_a_negative_replicon_is_not_returned(monkeypatch):
+    def stiffer(*arguments, **options):
+        found = example_averages(*arguments, **options)
+        return found._replace(stiffness=100 * found.stiffness)
+
+    monkeypatch.setattr(replica, "example_averages", stiffer)
+    with pytest.raises(RuntimeError, match="replica symmetry breaking"):
+        equilibrium(Model(1.234), 1.0)
 
 
 def test_the_annealed_theory_defines_neither_q_nor_the_replicon():
