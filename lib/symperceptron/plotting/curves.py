@@ -13,6 +13,13 @@ _STATUS: dict[str, dict[str, Any]] = {
     "metastable": {"color": COLORS["teacher"], "linewidth": 1.2, "zorder": 2.3},
     "unstable": {"color": COLORS["fold"], "linewidth": 1.2, "linestyle": (0, (2, 2))},
 }
+_BAND: dict[str, Any] = {
+    "color": COLORS["entropy"],
+    "linewidth": 7,
+    "alpha": 0.4,
+    "zorder": 1.5,
+    "solid_capstyle": "butt",
+}
 
 
 def plot_branch(axes: Axes, table: pd.DataFrame, *, y: str = "R") -> None:
@@ -21,27 +28,20 @@ def plot_branch(axes: Axes, table: pd.DataFrame, *, y: str = "R") -> None:
     The equilibrium is thick, metastable states are thin, and unstable ones are dashed. Jumps are
     dotted, and a band lies behind locally stable states of negative entropy.
     """
-    labelled = set(axes.get_legend_handles_labels()[1])
-
-    def draw(label: str, *coordinates: Any, **style: Any) -> None:
-        axes.plot(*coordinates, label=None if label in labelled else label, **style)
-        labelled.add(label)
-
     winners = []
     for _, piece in table.groupby("piece"):
         middle = piece.iloc[len(piece) // 2]
         stable = "metastable" if middle["stable"] else "unstable"
         status = "equilibrium" if middle["equilibrium"] else stable
-        draw(status, piece["alpha"], piece[y], **_STATUS[status])
+        axes.plot(piece["alpha"], piece[y], label=status, **_STATUS[status])
         winners += [piece] if status == "equilibrium" else []
         negative = piece[piece["entropy"] < 1e-9]
         if middle["stable"] and (negative["entropy"] < -1e-9).any():
-            band = {"color": COLORS["entropy"], "linewidth": 7, "alpha": 0.4, "zorder": 1.5}
-            draw("negative entropy", negative["alpha"], negative[y], solid_capstyle="butt", **band)
+            axes.plot(negative["alpha"], negative[y], label="negative entropy", **_BAND)
     for before, after in pairwise(sorted(winners, key=lambda piece: piece["alpha"].iloc[0])):
         ends = pd.concat([before.tail(1), after.head(1)])
         if ends["R"].iloc[1] - ends["R"].iloc[0] > 1e-6:
-            draw("jump", ends["alpha"], ends[y], color=COLORS["first_order"], linestyle=":")
+            axes.plot(ends["alpha"], ends[y], ":", color=COLORS["first_order"], label="jump")
     axes.set(xlabel=AXIS_LABELS["alpha"], ylabel=AXIS_LABELS[y], xlim=(0, table["alpha"].max()))
 
 
