@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from symperceptron.model import Floats, Model, checked
+from symperceptron.model import Floats, Model, checked_alpha
 from symperceptron.simulation.inputs import Integers, Seed, require_memory, signs, stream, whole
 from symperceptron.simulation.lattice import MOST_WEIGHTS
 
@@ -16,7 +16,7 @@ BYTES_PER_EXAMPLE = 64
 
 def number_of_examples(n: int, alpha: float) -> int:
     """M, the whole number nearest to αN."""
-    return round(checked("alpha", alpha, 0, 1e12) * whole("n", n, 1, MOST_WEIGHTS))
+    return round(checked_alpha(alpha) * whole("n", n, 1, MOST_WEIGHTS))
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

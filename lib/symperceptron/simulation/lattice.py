@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from symperceptron.model import Floats, Model, checked
+from symperceptron.model import Floats, Model
 from symperceptron.simulation.inputs import whole
 
 MOST_WEIGHTS = 1_000_000
@@ -22,13 +22,13 @@ def effective_kappa(kappa: float, *, n: int) -> float:
         >>> round(effective_kappa(1.5, n=1001), 3)
         1.517
     """
-    kappa, n = checked("kappa", kappa, 0.02, 5), whole("n", n, 1, MOST_WEIGHTS)
+    model, n = Model(kappa), whole("n", n, 1, MOST_WEIGHTS)
     sums = np.arange(n % 2, n + 1, 2)
-    inside = sums[Model(kappa).label(sums / math.sqrt(n)) == 1]
+    inside = sums[model.label(sums / math.sqrt(n)) == 1]
     if inside.size in (0, sums.size):
         raise ValueError(
             f"at n = {n} every field lies {'inside' if inside.size else 'outside'} the margin "
-            f"kappa = {kappa:g}, so all labels are equal: take a larger n"
+            f"kappa = {model.kappa:g}, so all labels are equal: take a larger n"
         )
     return float(inside[-1] + 1) / math.sqrt(n)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 import symperceptron
 from symperceptron import simulation
-from symperceptron.model import Model, Potential, checked
+from symperceptron.model import Model, Potential, checked, checked_alpha
 from symperceptron.simulation import message_passing, monte_carlo
 from symperceptron.simulation.enumeration import check_enumerable
 from symperceptron.simulation.inputs import whole
@@ -144,7 +144,7 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
     "temperature": lambda value: Model(1, temperature=value).temperature,
     "potential": lambda value: Model(1, potential=value).potential,
     "n": lambda value: whole("n", value, 1, simulation.lattice.MOST_WEIGHTS),
-    "alpha": lambda value: checked("alpha", value, 0, 1e12),
+    "alpha": checked_alpha,
     "seed": lambda value: whole("seed", value, 0, 2**63 - 1),
     "sweeps": lambda value: whole("sweeps", value, 1, monte_carlo.MOST_SWEEPS),
     "anneal_from": lambda value: None if value is None else checked("anneal_from", value, 0, 100),

@@ -126,8 +126,9 @@ class Solution:
         kind: Kind = "correlated" if curve is self.curve else "glass"
         stable = np.full(t.size, rising)
         if kind == "glass":
-            margin = replica.glass_signal_margin(self.model, np.exp(t))
-            stable &= (margin > 0) & (points.replicon > _MARGINAL)
+            stable &= points.replicon > _MARGINAL
+            if stable.any():  # another quadrature, so only where it can decide
+                stable &= replica.glass_signal_margin(self.model, np.exp(t)) > 0
         found = Points(*(part.tolist() for part in points))
         return [
             self._state(
