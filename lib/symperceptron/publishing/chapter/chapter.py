@@ -1,7 +1,6 @@
 """The object through which a chapter takes its parameters and shows its results."""
 
 import ast
-import io
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +19,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from symperceptron import plotting
-from symperceptron.publishing.chapter import checks
+from symperceptron.publishing.chapter import checks, pictures
 from symperceptron.publishing.chapter.listing import listing
 from symperceptron.publishing.common import exhibits
 from symperceptron.publishing.common.exhibits import Record, cell_text, markdown_table
@@ -28,7 +27,6 @@ from symperceptron.publishing.common.plain import References, plain_markdown
 from symperceptron.publishing.common.rules import Rule, Rules
 from symperceptron.publishing.common.sources import book_root
 
-_DOTS_PER_INCH = 200
 _MOST_ROWS = 60
 
 
@@ -125,20 +123,19 @@ class Chapter:
             raise ValueError(f"figure {name!r}: two tables of its data have the same file name")
         if not (caption.strip() and alt.strip() and frames):
             raise ValueError(f"figure {name!r} needs a caption, alternative text and data")
-        picture = _render(fig, format="png")
-        if self._folder:
-            self._write(f"figures/{name}.png", picture)
-            undated = _render(fig, format="pdf", metadata={"CreationDate": None})
-            self._write(f"figures/{name}.pdf", undated)
+        purpose = os.environ.get(exhibits.PURPOSE_VARIABLE, "rerun") if self._folder else None
+        drawn, sizes = pictures.draw(fig, purpose)
+        for ending, content in drawn.items():
+            self._write(f"figures/{name}{ending}", content)
         files = [self._write_data(stem, frame) for stem, frame in frames.items()]
         plt.close(fig)
-        width = int.from_bytes(picture[16:20]) // 2  # from the PNG's header; sharp on dense screens
+        picture, width = drawn[".png"], sizes["width"]
         alt = _one_line(alt)
         display(
             Image(picture, width=width, alt=alt),
             metadata={exhibits.KEY: {"kind": "picture", "name": name, "alt": alt, "width": width}},
         )
-        record = {"name": name, "caption": _one_line(caption), "alt": alt, "width": width}
+        record = {"name": name, "caption": _one_line(caption), "alt": alt, **sizes}
         self._show({"kind": "figure", **record, "data": files})
 
     def table(self, name: str, frame: pd.DataFrame, *, caption: str) -> None:
@@ -244,12 +241,6 @@ def _injected_names() -> list[str]:
     cells = [cell for _, _, cell in history if cell.startswith("# Parameters\n")]
     statements = ast.parse(cells[-1]).body if cells else []
     return [ast.unparse(line.targets[0]) for line in statements if isinstance(line, ast.Assign)]
-
-
-def _render(fig: Figure, **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    fig.savefig(buffer, dpi=_DOTS_PER_INCH, **options)
-    return buffer.getvalue()
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:

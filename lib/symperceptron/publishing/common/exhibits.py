@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 KEY = "symperceptron"  # of the record, in an output's metadata
 OUTPUT_VARIABLE = "SYMPERCEPTRON_OUTPUT"  # set by the runner: where the kernel writes its files
+PURPOSE_VARIABLE = "SYMPERCEPTRON_PURPOSE"  # and whether they are for the "site" or a "rerun"
 SOLUTION = ('<details class="solution"><summary>Solution</summary>', "</details>")  # of `hide-cell`
 Record = dict[str, Any]
 

@@ -23,7 +23,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 import symperceptron
-from symperceptron.publishing.common.exhibits import OUTPUT_VARIABLE
+from symperceptron.publishing.common.exhibits import OUTPUT_VARIABLE, PURPOSE_VARIABLE
 from symperceptron.publishing.common.sources import PACKAGED_BOOK, Source
 from symperceptron.publishing.execution.destination import uninterrupted
 
@@ -77,6 +77,7 @@ def execute(
     timeout: int,
     stop: threading.Event,
     on_cell: Callable[[], object] = lambda: None,
+    purpose: str = "rerun",
 ) -> NotebookNode:
     """Run a chapter, which writes its files into `folder`. `timeout` is in seconds, for a cell."""
     live = [source.notebook]  # papermill works on a copy, and hands it back only on success
@@ -88,7 +89,7 @@ def execute(
 
     started = time.perf_counter()
     with tempfile.TemporaryDirectory(prefix="kernel-", ignore_cleanup_errors=True) as scratch:
-        environment = _environment(source.root, folder, scratch)
+        environment = _environment(source.root, folder, scratch) | {PURPOSE_VARIABLE: purpose}
         try:
             notebook: NotebookNode = papermill.execute_notebook(
                 nbformat.from_dict(source.notebook),

@@ -78,7 +78,9 @@ def _execute(
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:
-        notebook = runner.execute(source, {}, folder, timeout=timeout, stop=stop, on_cell=on_cell)
+        notebook = runner.execute(
+            source, {}, folder, timeout=timeout, stop=stop, on_cell=on_cell, purpose="site"
+        )
         if warnings := runner.warnings_of(notebook):
             raise runner.ChapterFailed(source.name, f"it warned: {warnings[0]}", notebook)
         if undecided := exhibits.unrejected_rivals(notebook):
