@@ -9,7 +9,12 @@ import pytest
 
 from symperceptron import Model, inputs
 from symperceptron.publishing import Chapter, Real
-from symperceptron.publishing.common.exhibits import KEY, OUTPUT_VARIABLE, findings
+from symperceptron.publishing.common.exhibits import (
+    KEY,
+    OUTPUT_VARIABLE,
+    PURPOSE_VARIABLE,
+    findings,
+)
 
 nan, inf = np.nan, np.inf
 
@@ -129,6 +134,28 @@ def test_names_are_plain_and_unique(chapter):
         chapter.table("../a", pd.DataFrame(), caption="")
     with pytest.raises(ValueError, match="plain name"):
         chapter.file("../a.js", "")
+
+
+def test_headline_numbers_are_plain_json(chapter, shown):
+    chapter.report(R=np.float64(1 / 3), folds=np.array([1, inf]), onset=nan, stable=np.True_)
+    numbers = json.loads(json.dumps(shown[0]["numbers"], allow_nan=False))
+    assert numbers == {"R": 1 / 3, "folds": [1, "inf"], "onset": None, "stable": True}
+    with pytest.raises(ValueError, match="two headline numbers named 'R'"):
+        chapter.report(R=1)
+    for name in ("kappa", "status"):
+        with pytest.raises(ValueError, match=f"has a column '{name}'"):
+            chapter.report(**{name: 1})
+    with pytest.raises(TypeError, match="not Series"):
+        chapter.report(jump=pd.Series([1.0]))
+
+
+def test_the_site_shows_no_headline_numbers_but_refuses_bad_ones(shown, tmp_path, monkeypatch):
+    monkeypatch.setenv(OUTPUT_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(PURPOSE_VARIABLE, "site")
+    Chapter("demo").report(onset=1.5)
+    assert shown == []
+    with pytest.raises(TypeError, match="not dict"):
+        Chapter("demo").report(onset={})
 
 
 def test_outside_the_runner_a_cell_may_run_again_and_writes_nothing(shown, tmp_path, monkeypatch):

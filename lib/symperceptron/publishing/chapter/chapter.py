@@ -1,6 +1,7 @@
 """The object through which a chapter takes its parameters and shows its results."""
 
 import ast
+import math
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -51,6 +52,7 @@ class Chapter:
         self._rules = Rules(rules, ordered)
         folder = os.environ.get(exhibits.OUTPUT_VARIABLE)
         self._folder = Path(folder) if folder else None
+        self._purpose = os.environ.get(exhibits.PURPOSE_VARIABLE, "rerun") if folder else None
         self._taken: set[tuple[str, str]] = set()
 
     def validate(self, namespace: dict[str, Any]) -> None:
@@ -123,8 +125,7 @@ class Chapter:
             raise ValueError(f"figure {name!r}: two tables of its data have the same file name")
         if not (caption.strip() and alt.strip() and frames):
             raise ValueError(f"figure {name!r} needs a caption, alternative text and data")
-        purpose = os.environ.get(exhibits.PURPOSE_VARIABLE, "rerun") if self._folder else None
-        drawn, sizes = pictures.draw(fig, purpose)
+        drawn, sizes = pictures.draw(fig, self._purpose)
         for ending, content in drawn.items():
             self._write(f"figures/{name}{ending}", content)
         files = [self._write_data(stem, frame) for stem, frame in frames.items()]
@@ -153,6 +154,22 @@ class Chapter:
     def say(self, markdown: str) -> None:
         """Show computed prose, which may hold maths and MyST roles."""
         self._show({"kind": "prose", "text": markdown.strip()})
+
+    def report(self, /, **numbers: object) -> None:
+        """Record headline numbers at the reader's parameters: a batch makes a column of each.
+
+        A value is a number, a truth value, a word, None for what does not exist, or a list of
+        these for what may come more than once. The site does not show them.
+        """
+        for name in numbers:
+            if name in (*self._rules.each, *exhibits.RUN_COLUMNS):
+                raise ValueError(f"a batch's summary has a column {name!r}: report another name")
+            if not name.isidentifier():
+                raise ValueError(f"a headline number needs a name like first_order, not {name!r}")
+            self._take("headline number", name)
+        values = {name: _reported(name, _native(value)) for name, value in numbers.items()}
+        if self._purpose != "site":  # whose prose and captions have the same numbers
+            self._show({"kind": "report", "numbers": values})
 
     def source(self, *names: str) -> None:
         """Show functions or classes of the library, each named like ``"theory.replica.update"``."""
@@ -199,6 +216,9 @@ class Chapter:
     def _claim(self, kind: str, name: str) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
             raise ValueError(f"the name of a {kind} must be in snake_case, not {name!r}")
+        self._take(kind, name)
+
+    def _take(self, kind: str, name: str) -> None:
         # Only the runner is sure to run each cell once: in JupyterLab a name may come again.
         if self._folder and (kind, name) in self._taken:
             raise ValueError(f"{self._name} has two {kind}s named {name!r}")
@@ -262,6 +282,17 @@ def _native(entry: Any) -> object:
     if type(entry) in (list, tuple):
         return type(entry)(map(_native, entry))
     return None if entry is pd.NA else entry
+
+
+def _reported(name: str, value: object) -> object:
+    """A headline number as JSON can hold it."""
+    if isinstance(value, list | tuple):
+        return [_reported(name, entry) for entry in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if value is None or isinstance(value, int | float | str):
+        return value
+    raise TypeError(f"{name} must be a number, a word, a list or None, not {type(value).__name__}")
 
 
 def _file_name(figure: str, key: object) -> str:

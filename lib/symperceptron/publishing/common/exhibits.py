@@ -17,6 +17,7 @@ KEY = "symperceptron"  # of the record, in an output's metadata
 OUTPUT_VARIABLE = "SYMPERCEPTRON_OUTPUT"  # set by the runner: where the kernel writes its files
 PURPOSE_VARIABLE = "SYMPERCEPTRON_PURPOSE"  # and whether they are for the "site" or a "rerun"
 SOLUTION = ('<details class="solution"><summary>Solution</summary>', "</details>")  # of `hide-cell`
+RUN_COLUMNS = ("status", "error", "notes", "folder")  # of a batch's summary, beside the numbers
 Record = dict[str, Any]
 
 
@@ -30,9 +31,15 @@ def records(notebook: "NotebookNode", kind: str) -> list[Record]:
     return [dict(found) for found in map(record_of, outputs) if found and found["kind"] == kind]
 
 
+def reported(notebook: "NotebookNode") -> dict[str, Any]:
+    """The headline numbers of a run, by name."""
+    reports = records(notebook, "report")
+    return {name: value for report in reports for name, value in report["numbers"].items()}
+
+
 def code_is_redundant(cell: "NotebookNode") -> bool:
     """Whether a folded cell needs no bar: its checks open to its code, or it only lists source."""
-    kinds = {(record_of(output) or {}).get("kind") for output in cell.outputs} - {"prose"}
+    kinds = {(record_of(output) or {}).get("kind") for output in cell.outputs} - {"prose", "report"}
     return "hide-input" in cell.metadata.get("tags", []) and kinds in ({"check"}, {"source"})
 
 
@@ -152,5 +159,8 @@ def notebook_text(record: Record) -> str:
             return f"**Figure “{record['name']}”.** {record['caption']}"
         case "table":
             return f"**Table “{record['name']}”.** {record['caption']}\n\n{record['text']}"
+        case "report":
+            rows = [(f"`{name}`", cell_text(value)) for name, value in record["numbers"].items()]
+            return markdown_table(["headline number", "in this run"], rows)
         case _:
             return str(record["text"])

@@ -63,13 +63,18 @@ def write_page(
         if path.exists():
             shutil.copyfile(path, static / path.name)
             assets.append(tag.format(path.name))
+    body = "\n".join(_cell(cell, source.name, references) for cell in notebook.cells)
+    if numbers := exhibits.reported(notebook):  # all together, under the title
+        table = _MARKDOWN.render(exhibits.notebook_text({"kind": "report", "numbers": numbers}))
+        title, end, rest = body.partition("</h1>")
+        body = f'{title}{end}<div class="report">{table}</div>{rest}'
     template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     page = template.substitute(
         name=source.name,
         title=escape(source.title),
         assets="\n".join(assets),
         code_style=HtmlFormatter().get_style_defs(".highlight"),
-        body="\n".join(_cell(cell, source.name, references) for cell in notebook.cells),
+        body=body,
     )
     (folder / f"{source.name}.html").write_text(page, encoding="utf-8")
 
@@ -91,7 +96,7 @@ def _cell(cell: NotebookNode, chapter: str, references: References) -> str:
             myst = exhibits.folded_check(record, code and exhibits.code_block(code))
             check = _MARKDOWN.render(plain_markdown(myst, references))
             parts.append(f'<div class="check" id="check-{chapter}-{record["name"]}">{check}</div>')
-        else:
+        elif record.get("kind") != "report":
             parts.append(_output(output.get("data", {}), output.get("text", ""), record))
     text = "\n".join(parts)
     return text.join(exhibits.SOLUTION) if "hide-cell" in tags else text

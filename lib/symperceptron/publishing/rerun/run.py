@@ -25,7 +25,8 @@ def rerun(source: Source, values: Mapping[str, Any], output: Path, *, timeout: i
     name = source.name
     references = References(source.root, name)
     with Destination.open(output, f"a run of {name}") as destination:
-        destination.require_free([f"{name}.ipynb", f"{name}.html", "checks.json", "run.yaml"])
+        files = [f"{name}.ipynb", f"{name}.html", "checks.json", "report.json", "run.yaml"]
+        destination.require_free(files)
         executed = _execute(source, values, destination, timeout)
         notebook = plain_notebook(executed, references)
         stage = destination.stage
@@ -37,6 +38,7 @@ def rerun(source: Source, values: Mapping[str, Any], output: Path, *, timeout: i
         for file, text in {
             f"{name}.ipynb": nbformat.writes(notebook),
             "checks.json": json.dumps(checks, indent=1, ensure_ascii=False),
+            "report.json": json.dumps(exhibits.reported(notebook), indent=1, ensure_ascii=False),
             "run.yaml": record_text(name, values, runner.versions()),
         }.items():
             (stage / file).write_text(text, encoding="utf-8")
