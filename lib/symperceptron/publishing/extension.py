@@ -100,14 +100,14 @@ class _Build:
     def choose_assets(
         self, app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: object
     ) -> None:
-        """Drop Thebe, which throws, and give _static/NAME.js and .css to chapter NAME alone."""
+        """Drop Thebe, which throws, and give the files _static/NAME.* to chapter NAME alone."""
         whole = app.builder.name == "singlehtml" and pagename == app.config.root_doc
         shown = set(self.chapters) if whole else {pagename.partition("chapters/")[2]}
         others = set(chapter_names(self.root)) - shown
 
         def wanted(asset: Any) -> bool:
             thebe = "thebe" in f"{asset.filename}{asset.attributes.get('body', '')}".lower()
-            return not thebe and Path(asset.filename or "").stem not in others
+            return not thebe and Path(asset.filename or "").name.partition(".")[0] not in others
 
         for assets in ("script_files", "css_files"):
             context[assets] = list(filter(wanted, context[assets]))
