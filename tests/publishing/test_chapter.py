@@ -14,6 +14,7 @@ from symperceptron.publishing.common.exhibits import (
     OUTPUT_VARIABLE,
     PURPOSE_VARIABLE,
     findings,
+    notebook_text,
 )
 
 nan, inf = np.nan, np.inf
@@ -140,6 +141,9 @@ def test_headline_numbers_are_plain_json(chapter, shown):
     chapter.report(R=np.float64(1 / 3), folds=np.array([1, inf]), onset=nan, stable=np.True_)
     numbers = json.loads(json.dumps(shown[0]["numbers"], allow_nan=False))
     assert numbers == {"R": 1 / 3, "folds": [1, "inf"], "onset": None, "stable": True}
+    chapter.report(once=(2.0,), never=(), each=[(1,), (), (2, 3)])
+    assert shown[1]["numbers"] == {"once": 2, "never": None, "each": [1, None, [2, 3]]}
+    assert "| `each` | 1, —, (2, 3) |" in notebook_text(shown[1])
     with pytest.raises(ValueError, match="two headline numbers named 'R'"):
         chapter.report(R=1)
     for name in ("kappa", "status"):

@@ -159,7 +159,8 @@ class Chapter:
         """Record headline numbers at the reader's parameters: a batch makes a column of each.
 
         A value is a number, a truth value, a word, None for what does not exist, or a list of
-        these for what may come more than once. The site does not show them.
+        these for what may come more than once. A list of one stands for its entry, and an empty
+        one for None. The site does not show them.
         """
         for name in numbers:
             if name in (*self._rules.each, *exhibits.RUN_COLUMNS):
@@ -287,7 +288,8 @@ def _native(entry: Any) -> object:
 def _reported(name: str, value: object) -> object:
     """A headline number as JSON can hold it."""
     if isinstance(value, list | tuple):
-        return [_reported(name, entry) for entry in value]
+        entries = [_reported(name, entry) for entry in value]
+        return entries[0] if len(entries) == 1 else entries or None
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     if value is None or isinstance(value, int | float | str):

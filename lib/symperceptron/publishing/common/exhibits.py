@@ -64,7 +64,8 @@ def cell_text(value: object) -> str:
     if isinstance(value, numbers.Real):
         return number_text(float(value))
     if isinstance(value, list | tuple):
-        return ", ".join(map(cell_text, value)) or "—"
+        entries = (f"({cell_text(x)})" if isinstance(x, list) else cell_text(x) for x in value)
+        return ", ".join(entries) or "—"
     pieces = re.split(r"(\$[^$]+\$|`[^`]+`)", " ".join(str(value).split()))
     pieces[::2] = [re.sub(r"([\\*_\[\]<>&{}$`])", r"\\\1", piece) for piece in pieces[::2]]
     return "".join(pieces)
