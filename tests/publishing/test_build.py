@@ -1,5 +1,6 @@
 """`jupyter-book build book` on a tiny book, whole and broken on purpose."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -130,15 +131,31 @@ def test_nothing_runs_again_and_nothing_stale_is_left(built_book):
     assert (built_book.html / "chapters/squares.html").exists()
 
 
-def test_a_change_in_the_library_recomputes(built_book):
-    library = built_book.root / "lib" / "symperceptron"
-    shutil.copytree(LIBRARY, library, ignore=shutil.ignore_patterns("__pycache__"))
-    built_book.edit(CHAPTER, ANCHOR, "from symperceptron.answer import A; chapter.say(f'A is {A}')")
-    for answer in (41, 4242):
-        (library / "answer.py").write_text(f"A = {answer}")
-        result = built_book.build(PYTHONPATH=str(library.parent))
-        assert result.returncode == 0, result.stdout
-        assert f"A is {answer}" in article(built_book, "chapters/squares.html").text
+def test_a_chapter_runs_again_when_a_module_that_it_loaded_changes(tiny_book):
+    library = tiny_book.root / "lib" / "symperceptron"
+    shutil.copytree(LIBRARY, library)
+    script = (
+        "import pathlib, sys; from symperceptron.publishing.site.store import execute_chapters; "
+        "print(execute_chapters(pathlib.Path(sys.argv[1]), ['squares'], timeout=99, report=print))"
+    )
+
+    def after_adding(line, *modules):
+        for module in modules:
+            with (library / module).open("a", encoding="utf-8") as file:
+                print(line, file=file)
+        command = [sys.executable, "-c", script, tiny_book.root]
+        environment = os.environ | {"PYTHONPATH": str(library.parent), "PYTHONUTF8": "1"}
+        return subprocess.check_output(command, env=environment, encoding="utf-8")
+
+    tiny_book.edit(CHAPTER, ANCHOR, "from symperceptron.answer import A; chapter.say(f'A is {A}')")
+    first = after_adding("A = 41", "answer.py")
+    assert "A is 41" in first
+    assert "psutil" not in first  # the cell that lists the modules is not published
+    assert "0 to execute" in after_adding("# an edit", "cli/run.py", "simulation/flips.py")
+
+    worker = "import subprocess; worker = subprocess.Popen(['sleep', '20']); A = 4242"
+    assert "A is 4242" in after_adding(worker, "answer.py")
+    assert "1 to execute" in after_adding("# a worker may have loaded this", "cli/run.py")
 
 
 def test_a_checkout_is_not_built_against_another_library(tiny_book):

@@ -1,6 +1,7 @@
 """Execute the book's chapters into book/chapters/, and again only when what they rest on changes.
 
-NAME/ holds a chapter's files and the notebook as it ran. NAME.ipynb is the notebook to hand out.
+NAME/ holds a chapter's files, the notebook as it ran, and its key: a digest of each thing that it
+rested on. NAME.ipynb is the notebook to hand out.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ import shutil
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -21,6 +23,17 @@ from symperceptron.publishing.common.plain import References, plain_notebook
 from symperceptron.publishing.common.sources import LIBRARY, Source, read_chapter
 from symperceptron.publishing.execution import runner
 
+Key = dict[str, str]
+
+# These act on a chapter from outside its kernel.
+_ALWAYS = ("publishing/common/sources.py", "publishing/execution/runner.py")
+# Run after a chapter's last cell. What a worker process loaded is not known, so it may be anything.
+_LOADED = """
+import json, psutil, sys
+modules = [module for name, module in sys.modules.items() if name.startswith("symperceptron")]
+print(json.dumps(None if psutil.Process().children() else [m.__file__ for m in modules]))
+"""
+
 
 def store_folder(root: Path) -> Path:
     return root / "book" / "chapters"
@@ -32,9 +45,9 @@ def execute_chapters(
     """Bring the chapters up to date, starting them in the order given, and return them as run."""
     store = store_folder(root)
     sources = [read_chapter(root, name) for name in names]
-    library = _library_digest()
-    keys = {s.name: hashlib.sha256(library + s.text.encode()).hexdigest() for s in sources}
-    stale = [source for source in sources if _stored_key(store / source.name) != keys[source.name]]
+    library = _library_digests()
+    keys = {source.name: library | {"chapter": _chapter_digest(source)} for source in sources}
+    stale = [s for s in sources if not _is_current(store / s.name, keys[s.name])]
     report(f"chapters: {len(stale)} to execute, {len(sources) - len(stale)} up to date")
     if stale:
         _execute_all(stale, keys, timeout, report)
@@ -48,7 +61,7 @@ def execute_chapters(
 
 
 def _execute_all(
-    sources: list[Source], keys: dict[str, str], timeout: int, report: Callable[[str], object]
+    sources: list[Source], keys: dict[str, Key], timeout: int, report: Callable[[str], object]
 ) -> None:
     """One kernel a core. A failure does not stop the others, whose results are kept."""
     cells = sum(len(source.notebook.cells) for source in sources)
@@ -72,11 +85,14 @@ def _execute_all(
 
 
 def _execute(
-    source: Source, key: str, timeout: int, stop: threading.Event, on_cell: Callable[[], object]
+    source: Source, key: Key, timeout: int, stop: threading.Event, on_cell: Callable[[], object]
 ) -> float:
     folder = store_folder(source.root) / source.name
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    folder.mkdir(parents=True)
+    probed = nbformat.from_dict(source.notebook)
+    probed.cells.append(nbformat.v4.new_code_cell(_LOADED))
+    source = replace(source, notebook=probed)
     try:
         notebook = runner.execute(
             source, {}, folder, timeout=timeout, stop=stop, on_cell=on_cell, purpose="site"
@@ -88,17 +104,31 @@ def _execute(
     except runner.ChapterFailed as failure:
         nbformat.write(failure.notebook, folder / "failed.ipynb")
         raise RuntimeError(f"{failure}\n  see {folder / 'failed.ipynb'}") from failure
+    if loaded := json.loads(notebook.cells.pop().outputs[-1].text):
+        used = {"chapter", *_ALWAYS, *(_module(Path(file).resolve()) for file in loaded)}
+        key = {name: key.get(name, "") for name in used}
     nbformat.write(notebook, folder / "executed.json")
-    (folder / "key").write_text(key)  # last, so that only a whole chapter counts as done
+    (folder / "key.json").write_text(json.dumps(key))  # last: only a whole chapter counts as done
     return float(notebook.metadata.papermill.duration)
 
 
-def _stored_key(folder: Path) -> str | None:
-    return (folder / "key").read_text() if (folder / "key").exists() else None
+def _is_current(folder: Path, key: Key) -> bool:
+    try:
+        stored: Key = json.loads((folder / "key.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    return stored.items() <= key.items()
 
 
-def _library_digest() -> bytes:
-    digest = hashlib.sha256(json.dumps(runner.versions()).encode())
-    for path in sorted(LIBRARY.rglob("*.py")):
-        digest.update(path.relative_to(LIBRARY).as_posix().encode() + path.read_bytes())
-    return digest.digest()
+def _chapter_digest(source: Source) -> str:
+    return hashlib.sha256(json.dumps([source.text, runner.versions()]).encode()).hexdigest()
+
+
+def _library_digests() -> Key:
+    """Taken before any chapter starts, so that an edit during the build is seen by the next."""
+    files = LIBRARY.rglob("*.py")
+    return {_module(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def _module(file: Path) -> str:
+    return file.relative_to(LIBRARY).as_posix()
