@@ -1,4 +1,4 @@
-"""Run simulations or thresholds over a grid, into a CSV."""
+"""Run simulations or the theory over a grid, into a CSV."""
 
 import argparse
 import sys
@@ -22,6 +22,8 @@ examples:
   symperceptron sweep exact --rules symmetric sign --kappas 1 --temperatures 0.5 \\
       --noises 0 0.1 --sizes 13 --alphas 2 -o rules.csv
   symperceptron sweep thresholds --kappas 0.5:2:0.5 --theories rs annealed -o thresholds.csv
+  symperceptron sweep thresholds --kappas 1 1.5 --temperatures 0 0.2 -o long.csv --wide wide.csv
+  symperceptron sweep states --kappas 1.5 --alphas 0:3:0.1 -o states.csv
   symperceptron sweep glass --kappas 1 --temperatures 0.02:0.1:0.02 --potentials linear -o glass.csv
 """
 
@@ -29,9 +31,9 @@ examples:
 _LISTS = {
     **{f"{name}s": (name, model_flags.meaning(name)) for name in model_flags.DEFAULTS},
     **{f"{name}s": (name, text) for name, text in model_flags.COPIES.items()},
-    "theories": ("theory", "thresholds: rs (default), annealed"),
+    "theories": ("theory", "thresholds, states: rs (default), annealed"),
     "sizes": ("n", "numbers of weights N (required for a simulation)"),
-    "alphas": ("alpha", "examples per weight (required for a simulation)"),
+    "alphas": ("alpha", "examples per weight (required for a simulation, and for states)"),
     "seeds": ("seed", "one instance for each seed: 0:9 gives ten (default: 0)"),
     "starts": ("start", "metropolis: random (default), teacher; amp: spectral (default), random"),
 }
@@ -45,10 +47,10 @@ _SINGLES = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EPILOG
-    parser.add_argument(
-        "method", type=str.lower, choices=["exact", "metropolis", "amp", "thresholds", "glass"]
-    )
+    methods = ["exact", "metropolis", "amp", "thresholds", "states", "glass"]
+    parser.add_argument("method", type=str.lower, choices=methods)
     parser.add_argument("-o", "--output", required=True, metavar="CSV", help="the table to write")
+    parser.add_argument("--wide", metavar="CSV", help="thresholds: also write a row for each model")
     grid = parser.add_argument_group("the grid")
     for name, (singular, meaning) in _LISTS.items():
         flags = map(model_flags.flag, (name, singular))
@@ -83,10 +85,13 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.method,
         arguments.output,
         scheduler=arguments.scheduler,
+        wide=arguments.wide,
         progress=not arguments.quiet,
         **settings,
     )
     print(f"Wrote {len(table)} row{'s' * (len(table) > 1)} to {arguments.output}")
+    if arguments.wide:
+        print(f"Wrote a row for each model to {arguments.wide}")
     if "converged" in table and (count := table["converged"].eq(False).sum()):
         print(f"{count} of them did not converge: see the column 'converged'")
     unfinished = table[table["status"] != "ok"]

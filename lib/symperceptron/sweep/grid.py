@@ -49,7 +49,7 @@ def grid(name: str, settings: Mapping[str, Any]) -> list[Task]:
         coupled(model_of(models[0]), *group)
         if name == "exact":
             check_enumerable(max(axes["n"]), group[0] or 1)
-    if name == "thresholds":
+    if "theory" in axes:
         from symperceptron.theory.phases.solution import check_traceable  # slow to load
 
         for model, group, theory in itertools.product(models, groups, axes["theory"]):

@@ -82,7 +82,7 @@ class Ledger:
             raise self._damaged("it fails SQLite's integrity check")
         for statement in _LATER_SCHEMA:
             self._execute(statement)
-        self._refuse_other_table()
+        self.refuse_other_table(self.table)
 
     def finished(self, tasks: list[Task]) -> dict[int, Outcome]:
         """The rows of each finished task, by its number. Refuses to drop other work."""
@@ -137,18 +137,18 @@ class Ledger:
         self._execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", *entry)
         self.commit()
 
-    def publish(self, text: str) -> None:
-        """Replace the table in one step, unless someone else has changed it."""
-        self._refuse_other_table()
+    def publish(self, table: Path, text: str) -> None:
+        """Replace a table in one step, unless someone else has changed it."""
+        self.refuse_other_table(table)
         content = text.encode()
         self._execute("INSERT OR IGNORE INTO tables_written VALUES (?)", _digest(content))
         self.commit()
-        draft = self.table.with_name(f".{uuid.uuid4().hex}.csv")
+        draft = table.with_name(f".{uuid.uuid4().hex}.csv")
         try:
             draft.write_bytes(content)
-            draft.replace(self.table)
+            draft.replace(table)
         except OSError as error:
-            raise self._unwritable(self.table, error.strerror) from None
+            raise self._unwritable(table, error.strerror) from None
         finally:
             draft.unlink(missing_ok=True)
 
@@ -156,13 +156,12 @@ class Ledger:
         """Release the lock."""
         self._database.close()
 
-    def _refuse_other_table(self) -> None:
+    def refuse_other_table(self, table: Path) -> None:
+        """Refuse a path that holds anything but what this sweep once wrote."""
         ours = {digest for (digest,) in self._execute("SELECT sha256 FROM tables_written")}
-        if self.table.exists() and not (
-            self.table.is_file() and _digest(self.table.read_bytes()) in ours
-        ):
+        if table.exists() and not (table.is_file() and _digest(table.read_bytes()) in ours):
             raise ValueError(
-                f"{self.table} was not written by this sweep, or has been edited since: "
+                f"{table} was not written by this sweep, or has been edited since: "
                 "move it, or choose another output"
             )
 

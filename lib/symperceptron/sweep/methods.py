@@ -110,6 +110,16 @@ def _thresholds(task: Task) -> list[Row]:
     ]
 
 
+def _states(task: Task) -> list[Row]:
+    students, alpha, theory = students_of(task), task["alpha"], task["theory"]
+    found = symperceptron.states(students, alpha, theory=theory)
+    try:
+        winner = symperceptron.equilibrium(students, alpha, theory=theory)
+    except ValueError:  # copies with no onset have states, but we do not know all of their rivals
+        return [vars(state) | {"equilibrium": None} for state in found]
+    return [vars(state) | {"equilibrium": state == winner} for state in found]
+
+
 def _glass(task: Task) -> list[Row]:
     from symperceptron.theory import glass_transitions  # slow to load
 
@@ -151,6 +161,16 @@ METHODS = {
         results_number=1,
         defaults={**MODEL, **COPIES, "theory": "rs"},
         columns=("threshold", "alpha", "continuous"),
+        choices={"theory": ("rs", "annealed")},
+    ),
+    "states": Method(
+        solve=_states,
+        results_number=1,
+        defaults={**MODEL, **COPIES, "theory": "rs", "alpha": ...},
+        columns=(
+            *("kind", "stable", "equilibrium", "R", "q", "free_entropy", "energy", "entropy"),
+            *("replicon", "generalization_error", "residual", "q1", "vote_overlap", "vote_error"),
+        ),
         choices={"theory": ("rs", "annealed")},
     ),
     "glass": Method(

@@ -1,0 +1,65 @@
+"""A sweep's tables, in the order of its grid, whatever the order in which tasks finished."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from symperceptron.sweep.ledger import FORMAT_VERSION
+from symperceptron.sweep.methods import METHODS, Row, Task
+from symperceptron.sweep.tasks import FIRST_SETTINGS, Outcome, as_text, stamp
+
+# In the order of their columns. A new field of the model goes after them, so that none moves.
+_LATER_SETTINGS = ("rule", "noise", "student_kappa", "count", "coupling")
+_STATUS = ("status", "error", "format_version", "library")
+
+
+def long_table(tasks: list[Task], outcomes: dict[int, Outcome]) -> pd.DataFrame:
+    """Every row of every task."""
+    method = METHODS[tasks[0]["method"]]
+    columns = [
+        *(setting for setting in tasks[0] if setting in FIRST_SETTINGS),
+        *(*method.columns, *_STATUS, *method.later_columns),
+        *(setting for setting in _LATER_SETTINGS if setting in tasks[0]),
+        *(setting for setting in tasks[0] if setting not in {*FIRST_SETTINGS, *_LATER_SETTINGS}),
+    ]
+    rows = (row for number, task in enumerate(tasks) for row in _rows(task, outcomes.get(number)))
+    return _frame(rows, columns)
+
+
+def wide_table(tasks: list[Task], outcomes: dict[int, Outcome]) -> pd.DataFrame:
+    """A row for each task of `thresholds`. A second jump or fold gets a column that ends in _2."""
+    models, repeats = [], set()
+    for number, task in enumerate(tasks):
+        rows = _rows(task, outcomes.get(number))
+        model, seen = rows[0], Counter[str]()
+        for row in rows if model["status"] == "ok" else ():
+            seen[name := row["threshold"]] += 1
+            if seen[name] > 1:
+                repeats.add(name := f"{name}_{seen[name]}")
+            model[name] = row["alpha"]
+        models.append(model)
+    settings = [setting for setting in tasks[0] if setting != "method"]
+    results = ["onset", "continuous", "first_order", "spinodal", "fold", *sorted(repeats)]
+    return _frame(models, [*settings, *results, *_STATUS])
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    """The same bytes on every system."""
+    return table.to_csv(index=False, lineterminator="\n")
+
+
+def _rows(task: Task, outcome: Outcome | None) -> list[Row]:
+    shared = as_text(task) | {"format_version": FORMAT_VERSION, "library": stamp(task["method"])}
+    if outcome is None:
+        return [shared | {"status": "pending"}]
+    if isinstance(outcome, str):
+        return [shared | {"status": "failed", "error": outcome}]
+    return [shared | row | {"status": "ok"} for row in outcome]
+
+
+def _frame(rows: Iterable[Row], columns: Sequence[str]) -> pd.DataFrame:
+    table = [[math.nan if x is None else x for x in map(row.get, columns)] for row in rows]
+    # As objects, whole numbers stay whole in a column that a failed task leaves blank.
+    return pd.DataFrame(table, columns=columns, dtype=object)

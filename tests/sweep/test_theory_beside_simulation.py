@@ -1,0 +1,144 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from symperceptron import Copies, Model, Potential, equilibrium, states, thresholds
+from symperceptron.cli import main
+from symperceptron.simulation import effective_kappa
+from symperceptron.sweep import plot_sweep, sweep
+from symperceptron.sweep.margins import moved_margins
+
+SMALL = {"kappas": 1.2, "sizes": 11, "alphas": [0.5, 2], "seeds": range(3), "workers": 1}
+
+
+@pytest.fixture
+def axes():
+    return Figure().add_subplot()
+
+
+def jump_drawn(axes):
+    (line,) = (line for line in axes.lines if line.get_label() == "jump")
+    return np.asarray(line.get_xdata())[0]
+
+
+def test_states_are_the_librarys_and_one_is_the_equilibrium(tmp_path):
+    line = "sweep states --kappas 1.5 --temperatures 0.2 --alphas 0:2.5:0.5 --theories rs annealed"
+    assert main([*line.split(), "--workers", "1", "-o", str(tmp_path / "states.csv")]) == 0
+    table, model = pd.read_csv(tmp_path / "states.csv"), Model(1.5, temperature=0.2)
+    assert table.groupby(["theory", "alpha"]).ngroups == 12
+    for (theory, alpha), rows in table.groupby(["theory", "alpha"]):
+        assert rows.R.tolist() == pytest.approx([s.R for s in states(model, alpha, theory=theory)])
+        winner = equilibrium(model, alpha, theory=theory)
+        assert rows[rows.equilibrium].R.tolist() == pytest.approx([winner.R])
+
+
+def test_the_wide_table_has_every_threshold_in_a_row_a_model(tmp_path):
+    grid = {"kappas": 1, "temperatures": [0, 0.3], "potentials": ["constant", "linear"]}
+    sweep("thresholds", tmp_path / "long.csv", workers=1, **grid)
+    long = (tmp_path / "long.csv").read_bytes()
+    sweep("thresholds", tmp_path / "long.csv", wide=tmp_path / "wide.csv", workers=1, **grid)
+    assert (tmp_path / "long.csv").read_bytes() == long
+    wide = pd.read_csv(tmp_path / "wide.csv").set_index(["temperature", "potential"])
+    found = thresholds(Model(1, temperature=0.3))
+    row = wide.loc[0.3, "constant"]
+    assert len(wide) == 4
+    assert row[["fold", "fold_2", "fold_3"]].tolist() == pytest.approx(found.folds)
+    assert (row.onset, row.first_order) == pytest.approx((found.onset, *found.first_order))
+    assert wide.loc[0.3, "linear"][["first_order", "spinodal", "fold"]].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("method", "wide", "message"),
+    [
+        ("thresholds", "mine.csv", "mine.csv was not written by this sweep"),
+        ("thresholds", "long.csv", "a file of its own"),
+        ("thresholds", "long.csv.sqlite", "a file of its own"),
+        ("thresholds", "lost/wide.csv", "no folder"),
+        ("glass", "wide.csv", "not of glass"),
+    ],
+)
+def test_the_wide_table_overwrites_nothing_of_anothers(tmp_path, method, wide, message):
+    (tmp_path / "mine.csv").write_text("mine")
+    with pytest.raises(ValueError, match=message):
+        sweep(method, tmp_path / "long.csv", wide=tmp_path / wide, kappas=1, temperatures=1)
+    assert (tmp_path / "mine.csv").read_text() == "mine"
+    assert not (tmp_path / "long.csv").exists()
+
+
+def test_a_moved_margin_is_told_with_a_size_that_fits(tmp_path, caplog):
+    grid = {"kappas": 1.2, "alphas": 0.1, "iterations": 1, "effective_kappa": True, "workers": 1}
+    sweep("amp", tmp_path / "a.csv", sizes=[501, 506], **grid)
+    assert caplog.messages == [
+        "note: at N = 501, kappa = 1.2 is simulated as 1.1616 (-3.20%); "
+        "N = 506 gives 1.2003 (+0.02%)"
+    ]
+
+
+def test_the_size_that_is_named_is_near_and_fits_better():
+    rng, named = np.random.default_rng(0), 0
+    for kappa, n in zip(rng.uniform(0.3, 2.5, 300), rng.geometric(0.002, 300) + 7, strict=True):
+        method = "exact" if n < 33 else "amp"
+        task = {"method": method, "effective_kappa": True, "kappa": kappa, "student_kappa": None}
+        for size in map(int, re.findall(r"; N = (\d+)", "".join(moved_margins([task | {"n": n}])))):
+            named += 1
+            before, after = (abs(effective_kappa(kappa, n=x) / kappa - 1) for x in (n, size))
+            assert after < min(before, 1 / size)
+            assert abs(size**0.5 - n**0.5) < 1 / kappa + 0.5
+            assert method == "amp" or size < n
+    assert named > 200
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_the_theory_is_drawn_at_the_margin_that_gave_the_labels(tmp_path, axes, moved):
+    table = sweep("exact", tmp_path / "a.csv", effective_kappa=moved, **SMALL)
+    points = plot_sweep(axes, pd.read_csv(tmp_path / "a.csv"))
+    kappa = effective_kappa(1.2, n=11)
+    assert jump_drawn(axes) == pytest.approx(thresholds(Model(kappa)).first_order[0])
+    assert axes.get_title() == f"κ = {kappa:.4g}"
+    expected = table.groupby("m").overlap.agg(["mean", "sem"])
+    marks, _, (bars,) = axes.containers[0]
+    assert marks.get_xydata() == pytest.approx(np.c_[expected.index / 11, expected["mean"]])
+    heights = [np.ptp(bar[:, 1]) / 2 for bar in bars.get_segments()]
+    assert heights == pytest.approx(expected["sem"].tolist())
+    assert points.runs.tolist() == [3, 3]
+
+
+def test_each_simulated_model_has_a_panel_and_each_start_a_marker(tmp_path, axes):
+    grid = SMALL | {"sizes": [11, 15], "temperatures": 0.5, "starts": ["random", "teacher"]}
+    plot_sweep(axes, sweep("metropolis", tmp_path / "a.csv", sweeps=4, **grid), y="mean_overlap")
+    for panel, n in zip(axes.figure.axes, (11, 15), strict=True):
+        model = Model(effective_kappa(1.2, n=n), temperature=0.5)
+        assert jump_drawn(panel) == pytest.approx(thresholds(model).first_order[0])
+        assert [series.get_label().split()[-1] for series in panel.containers] == grid["starts"]
+
+
+def test_a_potential_of_ones_own_and_copies_come_back_from_the_csv(tmp_path, axes):
+    stairs = Potential(distances=[0, 1], costs=[1, 2])
+    grid = SMALL | {"sizes": 7, "alphas": 4, "temperatures": 0.5, "seeds": 0}
+    sweep("exact", tmp_path / "a.csv", potentials=stairs, **grid)
+    sweep("exact", tmp_path / "b.csv", counts=2, couplings=0.2, **grid)
+    kappa = effective_kappa(1.2, n=7)
+    copies = Copies(Model(kappa, temperature=0.5), count=2, coupling=0.2)
+    for name, model in {"a": Model(kappa, temperature=0.5, potential=stairs), "b": copies}.items():
+        axes.clear()
+        plot_sweep(axes, pd.read_csv(tmp_path / f"{name}.csv"))
+        assert jump_drawn(axes) == pytest.approx(thresholds(model).first_order[0])
+
+
+def test_a_sweep_of_the_first_release_is_drawn(axes):
+    table = pd.read_csv(Path(__file__).parents[1] / "promises/0.1.0/sweeps/amp-interrupted.csv")
+    assert plot_sweep(axes, table).runs.sum() == (table.status == "ok").sum() < len(table)
+
+
+def test_what_cannot_be_drawn_is_named(tmp_path, axes):
+    table = sweep("exact", tmp_path / "a.csv", **SMALL)
+    with pytest.raises(ValueError, match=r"y must be one of overlap, .* got 'R'"):
+        plot_sweep(axes, table, y="R")
+    with pytest.raises(ValueError, match="no finished task"):
+        plot_sweep(axes, table.assign(status="failed"))
+    with pytest.raises(ValueError, match="a sweep of a simulation"):
+        plot_sweep(axes, sweep("thresholds", tmp_path / "b.csv", kappas=1, workers=1))
