@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -59,7 +59,7 @@ def _rows(task: Task, outcome: Outcome | None) -> list[Row]:
     return [shared | row | {"status": "ok"} for row in outcome]
 
 
-def _frame(rows: Iterable[Row], columns: Sequence[str]) -> pd.DataFrame:
+def _frame(rows: Iterable[Row], columns: list[str]) -> pd.DataFrame:
     table = [[math.nan if x is None else x for x in map(row.get, columns)] for row in rows]
     # As objects, whole numbers stay whole in a column that a failed task leaves blank.
     return pd.DataFrame(table, columns=columns, dtype=object)
