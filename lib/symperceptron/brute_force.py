@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, logsumexp, ndtr
 
+from symperceptron.copies import check_single
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 
@@ -37,6 +38,7 @@ def _boundary(interval: tuple[float, float]) -> float:
 
 def channel(model: Model, label: int, omega: ArrayLike, v: float) -> tuple[Floats, ...]:
     """ln Z_σ, f_σ, ∂ω f_σ and ⟨V_σ⟩, from the moments of the field under its Boltzmann weight."""
+    check_single(model)
     if not 0.01 <= v <= 1:
         raise ValueError(f"v must be a number from 0.01 to 1, got {v}")
     omega = np.asarray(omega, dtype=float)
@@ -59,6 +61,7 @@ def channel(model: Model, label: int, omega: ArrayLike, v: float) -> tuple[Float
 
 def annealed_free_entropy(model: Model, alpha: float, R: float) -> float:
     """H₂((1 + R)/2) + α ln G(R), with G a double sum over the two fields."""
+    check_single(model)
     u, weight = _grid(9, [_boundary(model.teacher_interval)])
     u, weight = u[u > 0], 2 * (weight * _gauss(u))[u > 0]
     G = 0.0
@@ -78,6 +81,7 @@ def replica_averages(
     ``hats`` is (R̂, q̂). By default it is what the equations give at this R and q. The keys are
     ``R_hat``, ``q_hat``, ``R``, ``q``, ``free_entropy``, ``energy`` and ``replicon``.
     """
+    check_single(model)
     if not R * R < q < 1:
         raise ValueError(f"q must lie strictly between R² and 1, got R = {R} and q = {q}")
     z, weight = _grid(9, [_boundary(model.teacher_interval) * np.sqrt(q) / R] if R else [])

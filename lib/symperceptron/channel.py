@@ -93,15 +93,15 @@ class Channel:
         is below the rounding error of κ.
         """
         omega, v = np.asarray(omega, dtype=float), np.asarray(v, dtype=float)
-        if omega.shape != v.shape:
+        if v.ndim and omega.shape != v.shape:
             omega, v = np.broadcast_arrays(omega, v)
         if label not in LABELS:
             raise ValueError(f"label must be +1 or -1, got {label!r}")
-        if not (np.isfinite(omega + v).all() and (v > 0).all()):
+        if not (math.isfinite((omega + v).sum()) and v.min(initial=1) > 0):
             raise ValueError("omega must be finite, and v finite and positive")
         side = np.sign(origin + omega) if self.even else 1.0
         y = side * omega + (side * origin - self.boundary)
-        smoothed = self._weights[label].smoothed(y.ravel(), v.ravel())
+        smoothed = self._weights[label].smoothed(y.ravel(), v.ravel() if v.ndim else v[()])
         log_z, f, df, action = smoothed.reshape(4, *omega.shape)
         return Response(log_z, side * f, df, self.temperature * action)
 

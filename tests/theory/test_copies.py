@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from symperceptron import Copies, Model, equilibrium, states, theory, thresholds
+from symperceptron import Copies, Model, brute_force, equilibrium, states, theory, thresholds
 from symperceptron.channel import Channels
 from symperceptron.theory import coupled, one_step
 from symperceptron.theory.groups import Conjugates
@@ -133,6 +133,13 @@ def test_what_cannot_take_copies_says_so():
     for function in (theory.phase_diagram, theory.special_points):
         with pytest.raises(ValueError, match="Model"):
             function([copies, replace(copies, coupling=0.2)])
+    for function, arguments in [
+        (brute_force.channel, (1, 0.0, 1.0)),
+        (brute_force.annealed_free_entropy, (1.0, 0.5)),
+        (brute_force.replica_averages, (1.0, 0.5, 0.5)),
+    ]:
+        with pytest.raises(ValueError, match="Copies"):
+            function(copies, *arguments)
     with pytest.raises(ValueError, match="theory must be 'rs'"):
         thresholds(copies, theory="annealed")
 

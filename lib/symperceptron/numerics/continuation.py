@@ -54,7 +54,7 @@ class Path:
         return np.asarray((nudged - values).T / _NUDGE)
 
     def _settle(
-        self, point: Floats, normal: Floats, jacobian: Floats, tolerance: float, most: int = 12
+        self, point: Floats, normal: Floats, jacobian: Floats, tolerance: float, most: int
     ) -> tuple[Floats, Floats] | None:
         """Broyden's method, in the plane through ``point``: the solution, and the values there."""
         count, values = point.size - 1, self._equations(point)
@@ -78,7 +78,7 @@ class Path:
         seen = []
         for _ in range(_MOST_STEPS):
             aim = point + step * tangent + step**2 * bend / 2
-            found = self._settle(aim, tangent, jacobian, 1e-5, most=9 if nodes else 30)
+            found = self._settle(aim, tangent, jacobian, max(1e-3 * step, 1e-5), 9 if nodes else 30)
             miss = np.inf if found is None else float(np.linalg.norm(found[0] - aim))
             if found is None or (nodes and miss > 0.12 * step):
                 if (step := step / 2) < _SHORTEST_STEP:

@@ -18,7 +18,7 @@ _BACKGROUND = np.array([0, 0.4, 1.2, 2.6, 4.4, 6.5, REACH])
 _AROUND_A_STEP = np.array([-8, -4.8, -2.4, 0, 2.4, 4.8, 8])
 _AROUND_A_PLAIN_STEP = np.array([-8, -3.8, 0, 0, 0, 3.8, 8])
 _ORDER = 12
-_legendre = cache(np.polynomial.legendre.leggauss)
+legendre = cache(np.polynomial.legendre.leggauss)
 
 
 class Rule(NamedTuple):
@@ -45,8 +45,8 @@ def _cut(
     low: Floats, span: Floats, counts: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], Floats, Floats]:
     """Cut interval i into ``counts[i]`` equal parts: each part's interval, left end and size."""
-    interval = np.repeat(np.arange(counts.size), counts)
-    place = np.arange(interval.size) - (np.cumsum(counts) - counts)[interval]
+    interval = np.arange(counts.size).repeat(counts)
+    place = np.arange(interval.size) - (counts.cumsum() - counts)[interval]
     size = span[interval] / counts[interval]
     return interval, low[interval] + place * size, size
 
@@ -79,19 +79,19 @@ def graded_rule(
         for other_position, other_width, _ in steps[:number]:
             alike = np.abs(position - other_position) + 4 * np.abs(width - other_width) < width
             needed &= ~(alike & (other_width < 0.8))
-        multiples = np.where(np.reshape(plain, (-1, 1)), _AROUND_A_PLAIN_STEP, _AROUND_A_STEP)
+        multiples = np.where(np.asarray(plain)[..., None], _AROUND_A_PLAIN_STEP, _AROUND_A_STEP)
         around = position[:, None] + width[:, None] * multiples
         # The Gaussian of z shifts that of a step towards z = 0.
         around[:, 0] -= np.maximum(position + origin, 0) * width**2
-        hull.append(around[:, [0, -1]])
+        hull.append(around)
         edges.append(np.where(needed[:, None], around, -np.inf))
     if confined:
-        ends = np.clip(np.hstack(hull), first, last)
+        ends = np.concatenate(hull, axis=1).clip(first, last)
         first, last = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
-    grid = np.sort(np.clip(np.hstack([background, *edges]), first, last), axis=1)
-    spans = np.diff(grid, axis=1)
+    grid = np.sort(np.concatenate([background, *edges], axis=1).clip(first, last))
+    spans = grid[:, 1:] - grid[:, :-1]
     counts = (spans > 0) if widest is None else np.ceil(spans / widest[:, None])
-    nodes, weights = _legendre(round(_ORDER * fineness))
+    nodes, weights = legendre(round(_ORDER * fineness))
     low, span = first[:, 0], (last - first)[:, 0]
     cells = np.full_like(span, np.inf) if spacing is None else np.ceil(fineness * span / spacing)
     even = cells < nodes.size * counts.sum(axis=1)

@@ -92,40 +92,40 @@ class PiecewiseWeight:
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
         ends: list[_End] = []
-        flat: list[tuple[float, ...]] = []
-        sloped: list[tuple[float, ...]] = []
+        rows = []
         for start, end, at_start, at_end, slope in pieces:
             side = math.copysign(1, end - start)
             ends.append(_End(start, side * slope, side, at_start))
             if math.isfinite(end):
                 ends.append(_End(end, side * slope, -side, at_end))
-            row = (min(start, end), max(start, end), start, at_start, side * slope)
-            (sloped if slope else flat).append(row)
+            rows.append((min(start, end), max(start, end), start, at_start, side * slope))
         tails = np.array(sorted(_tails(ends), key=lambda row: row[1] == 0)).T
         self._tails = _Tails(*tails[:3, :, None], *tails[3:] / ROOT_TWO_PI)
-        self._sloped = np.array(sloped).reshape(-1, 5).T[..., None]
-        # Flat pieces do not move the centre, so one look-up finds the piece that holds it.
+        self._sloped = np.array([row for row in rows if row[-1]]).reshape(-1, 5).T[..., None]
+        # Between two knots A is one line: a point, the value there, and the slope.
         self._knots = np.array(sorted({end.y for end in ends}))
-        self._level = np.full(self._knots.size + 1, np.inf)
         left_ends = np.append(-np.inf, self._knots)
-        for low, high, _, action, _ in flat:
-            self._level[(low <= left_ends) & (left_ends < high)] = action
+        self._lines = np.tile([[0], [np.inf], [0]], left_ends.size)
+        for low, high, *line in rows:
+            self._lines[:, (low <= left_ends) & (left_ends < high)] = np.reshape(line, (3, 1))
+        self._level = np.where(self._lines[2], np.inf, self._lines[1])
 
     def action(self, y: Floats) -> Floats:
         """A itself, which is infinite where the weight is zero."""
-        low, high, start, at_start, tilt = self._sloped
-        on_slopes = np.where((low <= y) & (y < high), at_start + tilt * (y - start), np.inf)
-        return np.asarray(np.vstack([on_slopes, self._flat_action(y)]).min(axis=0))
-
-    def _flat_action(self, y: Floats) -> Floats:
-        return self._level[np.searchsorted(self._knots, y, side="right")]
+        stretch = self._knots.searchsorted(y, side="right")
+        start, at_start, tilt = self._lines.take(stretch, axis=1)
+        return np.asarray(at_start + tilt * (y - start))
 
     def smoothed(self, mean: Floats, variance: Floats) -> Floats:
-        """Four rows: ln E exp(−A), its first two derivatives in the mean, and the weighted ⟨A⟩."""
+        """Four rows: ln E exp(−A), its first two derivatives in the mean, and the weighted ⟨A⟩.
+
+        There is a variance for each mean, or a scalar for all.
+        """
         rows = np.empty((4, mean.size))
         for first in range(0, mean.size, _BLOCK):
             block = slice(first, first + _BLOCK)
-            rows[:, block] = self._smoothed(mean[block], variance[block])
+            v = variance[block] if variance.ndim else variance
+            rows[:, block] = self._smoothed(mean[block], v)
         return rows
 
     def _smoothed(self, y: Floats, v: Floats) -> tuple[Floats, ...]:
@@ -136,7 +136,8 @@ class PiecewiseWeight:
         if y.size > _WORTH_PRUNING:  # under a narrow Gaussian only the nearest knot counts
             kept = (log_density > peak - 45).any(axis=1)
             x, log_density, tails = x[kept], log_density[kept], _Tails(*(a[kept] for a in tails))
-        level = self._flat_action(y)
+        # Flat pieces do not move the centre, so one look-up finds the piece that holds it.
+        level = self._level[self._knots.searchsorted(y, side="right")]
         scale, past = np.maximum(peak, -level), x
         if has_slopes := self._sloped.size > 0:
             low, high, start, at_start, tilt = self._sloped

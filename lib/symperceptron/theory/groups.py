@@ -6,24 +6,19 @@ the digits last down to 1 − q1 ≈ 1e-16.
 """
 
 import math
-from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from symperceptron.channel import LABELS, Channel, Channels, Response
-from symperceptron.numerics import Floats, Interval, gaussian
+from symperceptron.numerics import Floats, Interval
 from symperceptron.numerics.hyperbolic import one_minus_tanh, sech2
 from symperceptron.numerics.quadrature import Rule, Step, graded_rule, midpoint_rule
+from symperceptron.numerics.windows import Ends, edges_around, lattice_windows, panel_windows
 from symperceptron.theory.averages import equal_spacing
 
-Ends = tuple[Floats, Floats]
-
 _ORDER = 10
-_REACH, _WIDEST = 8, 4  # of the inner rule and of its panels, in standard deviations
 _NEGLIGIBLE_ACTION, _NEGLIGIBLE_WEIGHT = 30, 1e-14
-_legendre = cache(np.polynomial.legendre.leggauss)
 
 
 class Conjugates(NamedTuple):
@@ -47,36 +42,6 @@ class GroupOverlaps(NamedTuple):
     one_minus_q1: float
     gap: float  # q1 − q0
     spread: float  # q0 − R²
-
-
-def _around(kinks: Iterable[float], width: float, smooth: float, deviation: float) -> Floats:
-    """Panel edges around kinks of some ``width``, past which nothing changes within ``smooth``."""
-    first = max(8 * width, smooth)
-    further = first * 4.0 ** np.arange(1, math.log(max(_WIDEST * deviation / first, 1), 4))
-    offsets = np.concatenate([width * np.array([0, 2.5, 5, 8]), further])
-    return np.unique(np.add.outer([*kinks], [*offsets, *-offsets]))
-
-
-def _inner_rule(
-    centres: Floats, deviation: float, drifted: Ends, edges: Floats, order: int
-) -> tuple[Floats, Floats]:
-    """Nodes y = centre + deviation × x, and the logarithms of their weights, a row for each centre.
-
-    The tilt may move a row's mass as far as the two ends ``drifted``. Rows share their nodes, and
-    so the cost of the channel, unless they are so narrow that this would take too many.
-    """
-    low, high = drifted[0] - _REACH * deviation, drifted[1] + _REACH * deviation
-    if high.max() - low.min() < 6 * (high - low).max():
-        low, high = low.min(keepdims=True), high.max(keepdims=True)
-    count = math.ceil((high - low).max() / (_WIDEST * deviation))
-    edges = np.clip(edges, low[:, None], high[:, None])
-    edges = np.sort(np.hstack([edges, np.linspace(low, high, count + 1, axis=1)]))
-    half = np.diff(edges)[..., None] / 2
-    nodes, weights = _legendre(order)
-    y = (edges[:, :-1, None] + half * (nodes + 1)).reshape(low.size, -1)
-    measure = (half * weights).reshape(y.shape) / (gaussian.ROOT_TWO_PI * deviation)
-    scale = math.sqrt(2) * deviation
-    return y, np.log(np.maximum(measure, 1e-300)) - (y / scale - centres[:, None] / scale) ** 2
 
 
 class _Group:
@@ -110,9 +75,9 @@ class GroupWeight(_Group):
         if hats.q0_hat:
             rule = midpoint_rule(shared, np.array([hats.q0_hat]), fineness=fineness * max(m, 0.7))
             shared, outer = shared + rule.node, rule.weight
-        edges, order = _around([0.0], 0.7, 0, math.sqrt(D)), round(_ORDER * fineness)
+        edges, order = edges_around([0.0], 0.7, 0, math.sqrt(D)), round(_ORDER * fineness)
         drifted = shared - m * D, shared + m * D
-        self.h, log_inner = _inner_rule(shared, math.sqrt(D), drifted, edges, order)
+        self.h, log_inner = panel_windows(shared, math.sqrt(D), drifted, edges, order)
         self.log_2cosh = np.logaddexp(self.h, -self.h)
         super().__init__(m, outer, log_inner, self.log_2cosh)
 
@@ -181,7 +146,7 @@ class GroupExample(_Group):
             z, outer = z[outer > _NEGLIGIBLE_WEIGHT], outer[outer > _NEGLIGIBLE_WEIGHT]
         log_P, force, _, _ = teacher(1, gain * z, variance)
         self.P = np.array([np.exp(log_P), -np.expm1(log_P)])
-        self.dP = np.outer(LABELS, self.P[0] * force)
+        self.dP = np.multiply.outer(LABELS, self.P[0] * force)
 
         # Fields are measured from the boundary. The tilt draws them towards it, and no further.
         shared, deviation = math.sqrt(at.q0) * z - student.boundary, math.sqrt(at.gap)
@@ -209,8 +174,10 @@ class GroupExample(_Group):
     ) -> tuple[Floats, Response]:
         deviation = math.sqrt(at.gap)
         edges = _student_edges(student, m, math.sqrt(at.one_minus_q1), deviation)
-        omega, log_inner = _inner_rule(shared, deviation, drifted, edges, round(_ORDER * fineness))
-        return log_inner, Response(*_both_labels(student, omega, at.one_minus_q1))
+        omega, log_inner = panel_windows(
+            shared, deviation, drifted, edges, round(_ORDER * fineness)
+        )
+        return log_inner, Response(*_by_label(student, omega, at.one_minus_q1))
 
 
 class CopiedExample(GroupExample):
@@ -227,7 +194,7 @@ class CopiedExample(GroupExample):
         spacing = 0.6 * equal_spacing(channels, q, v, teacher.width)
         steps = [teacher, student]
         # ln E Z^y turns a corner where a Gaussian tail sinks below the weight of y errors.
-        fineness *= np.clip(math.sqrt(m * channels.student.wrong[0].action) / 2, 1, 4)
+        fineness *= min(max(math.sqrt(m * channels.student.wrong[0].action) / 2, 1), 4)
         return graded_rule(0 * q, steps, spacing=spacing, confined=True, fineness=fineness)
 
     def _inside(
@@ -246,17 +213,13 @@ class CopiedExample(GroupExample):
         pull = m * at.gap * (np.abs(shared) / v + 2 / math.sqrt(v))  # y f × the variance, at most
         low = np.maximum(drifted[0], shared - pull) - 7 * deviation
         high = np.minimum(drifted[1], shared + pull) + 7 * deviation
-        # Each row takes a window of one lattice, so that rows which overlap share the channel.
-        places = np.floor(low / step)[:, None] + np.arange((high - low).max() / step + 1)
-        lattice, where = np.unique(places, return_inverse=True)
-        x = (places - shared[:, None] / step) * (step / deviation)
-        log_inner = math.log(step / (gaussian.ROOT_TWO_PI * deviation)) - x**2 / 2
-        return log_inner, Response(*_both_labels(student, lattice * step, v).take(where, axis=-1))
+        omega, where, log_inner = lattice_windows(shared, deviation, low, high, step)
+        return log_inner, Response(*_by_label(student, omega, v).take(where, axis=-1))
 
 
-def _both_labels(student: Channel, omega: Floats, v: float) -> Floats:
+def _by_label(student: Channel, omega: Floats, v: float) -> Floats:
     """The parts of the channel's response, each by label."""
-    return np.stack([student(s, omega, v, origin=student.boundary) for s in LABELS], axis=1)
+    return np.array([student(s, omega, v, origin=student.boundary) for s in LABELS]).swapaxes(0, 1)
 
 
 def _boundaries(student: Channel) -> Interval:
@@ -270,4 +233,4 @@ def _student_edges(student: Channel, m: float, width: float, deviation: float) -
     kinks = {y for y, action in ends if math.isfinite(y) and 0 < m * action < _NEGLIGIBLE_ACTION}
     steepest = m * max(piece.slope for piece in pieces)
     smooth = 2 / steepest if steepest else math.inf
-    return _around(kinks | {*_boundaries(student)}, width, smooth, deviation)
+    return edges_around(kinks | {*_boundaries(student)}, width, smooth, deviation)

@@ -130,9 +130,9 @@ def branch(
         smooth line, which is the ``equilibrium`` all along or nowhere. Folds and jumps are rows.
     """
     solution, points = solve(model, theory), _count(points)
-    solution.check_onset()
+    curve = solution.curve
     if alpha_max is None:
-        smooth = 2.5 * solution.onset or _mostly_learnt(solution.curve)
+        smooth = 2.5 * curve.onset or _mostly_learnt(curve)
         last = max([solution.spinodal or smooth, *(jump.alpha for jump in solution.jumps)])
         alpha_max = min(1.25 * last, LARGEST_ALPHA)
     alpha_max = checked("alpha_max", alpha_max, 1e-6, LARGEST_ALPHA)

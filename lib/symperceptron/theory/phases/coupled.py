@@ -1,7 +1,9 @@
 """The phases of coupled copies: those in which they differ, and those in which they are locked."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,16 +19,22 @@ from symperceptron.numerics import Floats
 from symperceptron.theory import coupled
 from symperceptron.theory.branches import theories
 from symperceptron.theory.branches.coupled import blind_point, trace_branch, trace_paramagnet
+from symperceptron.theory.branches.curve import Curve
 from symperceptron.theory.phases import phase
 from symperceptron.theory.phases.phase import Curved, Phase
 from symperceptron.theory.results import Saddles
+
+_NO_EXAMPLES = -50.0  # a t at which α is zero within rounding
 
 
 class Obstacle(NamedTuple):
     """Why no branch leads to the teacher, and up to which α the rivals are known even so."""
 
     text: str
-    known_up_to: float = math.inf
+    known_up_to: float
+
+    def refusal(self, copies: Copies | Model) -> ValueError:
+        return ValueError(f"{copies} have no branch to the teacher: {self.text}")
 
 
 def check_range(copies: Copies, theory: str) -> None:
@@ -46,19 +54,29 @@ def check_range(copies: Copies, theory: str) -> None:
         checked(f"kappa {purpose}", model.kappa, 0.5, 2)
 
 
-def _margins(copies: Copies | Model, t: float) -> tuple[float, float, float]:
-    """α in the paramagnet at t, and how well it resists a small R and a small q0."""
+class _Margins(NamedTuple):
+    """α in the paramagnet, and how well it resists a small R and a small q0 there."""
+
+    alpha: float
+    signal: float
+    glass: float
+
+
+@lru_cache(maxsize=64)
+def _margins(copies: Copies | Model, t: float) -> _Margins:
     model, y, J = unpacked(copies)
     channels = Channels.of(model)
     point = blind_point(channels, y, J, t)
     found = coupled.saddle(point, J)[0]
     gain = found.alpha * coupled.signal_gain(channels, point)
-    return float(found.alpha), float(1 - gain), float(found.replicon)
+    return _Margins(float(found.alpha), float(1 - gain), float(found.replicon))
 
 
 @dataclass(frozen=True, eq=False)
 class Blind(Curved):
     """A piece of the copies' paramagnet. It is a curve, since q1 grows with α."""
+
+    competes = False  # but for the first piece, which is the paramagnet proper
 
     def has_state(self, alpha: float) -> bool:
         if alpha == 0:
@@ -66,66 +84,73 @@ class Blind(Curved):
         return unpacked(self.model)[0].even and super().has_state(alpha)
 
     def resists(self, t: Floats, found: Saddles) -> ArrayLike:
-        return [self.piece.rising and _margins(self.model, x)[1] > -1e-8 for x in t]
+        return [self.piece.rising and _margins(self.model, x).signal > -1e-8 for x in t]
 
 
 @dataclass(frozen=True, eq=False)
 class Unstable(Curved):
     """A piece of the branch that is unstable, even if α rises along it."""
 
+    competes = False
+
     def resists(self, t: Floats, found: Saddles) -> ArrayLike:
         return False
 
 
-def _first_zero(copies: Copies, t: Floats, margin: int) -> float:
-    """The least t in the range of ``t`` at which a margin of the paramagnet vanishes."""
+def _first_zero(margin: Callable[[float], float], t: Floats) -> float:
+    """The least t in the range of ``t`` at which a margin vanishes."""
     for low, high in pairwise(t):
-        if _margins(copies, high)[margin] < 0:
-            return float(brentq(lambda x: _margins(copies, x)[margin], low, high, xtol=1e-13))
+        if margin(high) < 0:
+            return float(brentq(margin, low, high, xtol=1e-13))
     return math.inf
 
 
-def unlocked_phases(copies: Copies) -> tuple[list[Blind], list[Curved], Obstacle | None]:
-    """The pieces of the paramagnet; and those of the branch, or else why there is none."""
+def _ends_of_paramagnet(copies: Copies, curve: Curve) -> tuple[float, float]:
+    """The t of the onset, and that of the glass if it comes first. Both are before any fold."""
+    if not copies.model.even:
+        return _NO_EXAMPLES, math.inf
+    fold = curve.pieces[0].t[1]
+    t = np.append(curve.t[curve.t < fold][::3], fold)
+    onset = _first_zero(lambda x: _margins(copies, x).signal, t)
+    t = np.append(t[t < onset], min(onset, fold))
+    return onset, _first_zero(lambda x: _margins(copies, x).glass, t)
+
+
+def phases(copies: Copies) -> tuple[list[Phase], Obstacle | None]:
+    """Every phase from the paramagnet to the teacher, and why there is no branch, if none."""
     model, y, J = unpacked(copies)
-    channels = Channels.of(model)
-    curve = trace_paramagnet(channels, y, J)
+    channels, locked = Channels.of(model), _locked_phases(copies)
+    soft, curve = theories.melts(channels.student), trace_paramagnet(channels, y, J)
     blind = [Blind(copies, "paramagnet", p.alpha, curve, p, None) for p in curve.pieces]
-    fold, onset, t_onset = curve.pieces[0].alpha[1], 0.0, -50.0
-    locking = f"they lock together at α = {fold:.6g}"
-    if model.even:
-        end = curve.pieces[0].t[1]
-        t = np.append(curve.t[curve.t < end][::3], end)
-        t_onset = _first_zero(copies, t, 1)
-        t_glass = _first_zero(copies, np.append(t[t < t_onset], min(t_onset, end)), 2)
-        if t_glass < math.inf:
-            glass = _margins(copies, t_glass)[0]
-            blind[0] = replace(blind[0], span=(0.0, glass))
-            return (
-                blind,
-                [],
-                Obstacle(f"they turn glassy at α = {glass:.6g}, before any onset", glass),
-            )
-        if t_onset == math.inf:
-            return blind, [], Obstacle(f"{locking}, before any onset")
-        onset = _margins(copies, t_onset)[0]
-    blind[0] = replace(blind[0], span=(0.0, onset))
-    branch, stable = trace_branch(channels, J, blind_point(channels, y, J, t_onset), onset)
+
+    def obstructed(why: str, alpha: float = math.inf) -> tuple[list[Phase], Obstacle]:
+        # All rivals are known only if the locked states of a step stand in for the branch.
+        return [*blind, *locked], Obstacle(why, known_up_to=-math.inf if soft else alpha)
+
+    locking = f"they lock together at α = {curve.pieces[0].alpha[1]:.6g}"
+    t_onset, t_glass = _ends_of_paramagnet(copies, curve)
+    if t_onset == t_glass == math.inf:
+        return obstructed(f"{locking}, before any onset")
+    end = _margins(copies, min(t_onset, t_glass)).alpha if model.even else 0.0
+    blind[0] = replace(blind[0], span=(0.0, end))
+    if t_glass < math.inf:
+        return obstructed(f"they turn glassy at α = {end:.6g}, before any onset", end)
+
+    branch, stable = trace_branch(channels, J, blind_point(channels, y, J, t_onset), end)
     # Past its fold a soft cost has a second paramagnet, nearly locked, with a branch of its own.
-    second = [p.t[0] for p in curve.pieces[1:] if p.rising and model.even]
-    rival = any(min(_margins(copies, t)[1:]) > 0 for t in second)
-    if theories.melts(channels.student) and (rival or not branch.melts):
-        return blind, [], Obstacle(f"{locking}, and the branch of locked copies is not traced")
+    second = (_margins(copies, p.t[0]) for p in curve.pieces[1:] if p.rising and model.even)
+    if soft and (not branch.melts or any(m.signal > 0 and m.glass > 0 for m in second)):
+        return obstructed(f"{locking}, and the branch of locked copies is not traced")
     pieces = zip(phase.pieces("correlated", branch, blind[0]), stable, strict=True)
-    return blind, [p if holds else Unstable(**vars(p)) for p, holds in pieces], None
+    return [*blind, *(p if holds else Unstable(**vars(p)) for p, holds in pieces), *locked], None
 
 
-def locked_phases(copies: Copies) -> tuple[list[Phase], Phase]:
+def _locked_phases(copies: Copies) -> list[Phase]:
     """The states with q1 = 1, if the cost has a step, and the teacher (eq-copies-locked)."""
     cold, y, theory = as_one(copies), copies.count, theories.THEORIES["rs"]
     channels, teacher = Channels.of(cold), replace(phase.teacher(cold, theory), model=copies)
     if theories.melts(channels.student):
-        return [], teacher
+        return [teacher]
 
     def shared(channels: Channels, hat: Floats, guess: Saddles | None, fineness: float) -> Saddles:
         found = theory.saddles(channels, hat, guess, fineness)
@@ -136,4 +161,4 @@ def locked_phases(copies: Copies) -> tuple[list[Phase], Phase]:
         one, model=copies, kind="locked", entropic=one.entropic / y, energetic=one.energetic / y
     )
     curve = theories.trace_branch(theory._replace(saddles=shared), channels)
-    return [blind, *phase.pieces("locked", curve, blind)], teacher
+    return [blind, *phase.pieces("locked", curve, blind), teacher]

@@ -80,6 +80,11 @@ class Phase(ABC):
     def rough_overlap(self, alpha: float) -> float:
         """An estimate of R."""
 
+    @property
+    def competes(self) -> bool:
+        """Whether it may be the equilibrium at some α."""
+        return self.span[0] < self.span[1]
+
     def state(self, alpha: float) -> State:
         return self.states(np.array([alpha]))[0]
 
@@ -150,6 +155,10 @@ class Curved(Phase):
     piece: Piece
     source: Phase | None  # the paramagnet, out of which the curve grows, unless it is this curve
 
+    @property
+    def competes(self) -> bool:
+        return self.piece.rising
+
     def has_state(self, alpha: float) -> bool:
         """Folds count on rising pieces, and the onset on none."""
         ends = self.piece.alpha
@@ -203,3 +212,9 @@ class Curved(Phase):
 def pieces(kind: Kind, curve: Curve, source: Phase) -> list[Curved]:
     """The pieces of a curve that grows out of ``source``."""
     return [Curved(source.model, kind, p.alpha, curve, p, source) for p in curve.pieces]
+
+
+def of_one_student(model: Model, theory: Theory) -> list[Phase]:
+    """The paramagnet, the pieces of the branch, and the teacher."""
+    blind, curve = paramagnet(model, theory), theories.trace_branch(theory, Channels.of(model))
+    return [blind, *pieces("correlated", curve, blind), teacher(model, theory)]

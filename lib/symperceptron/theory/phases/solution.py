@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from symperceptron.channel import Channels
-from symperceptron.copies import Copies, check_single
+from symperceptron.copies import Copies, check_single, unpacked
 from symperceptron.inputs import checked_alpha
 from symperceptron.model import Model
-from symperceptron.theory.branches.theories import THEORIES, trace_branch, trace_glass
+from symperceptron.theory.branches.curve import Curve
+from symperceptron.theory.branches.theories import THEORIES, trace_glass
 from symperceptron.theory.phases import coupled, phase, rivalry
 from symperceptron.theory.phases.phase import Curved, Phase
 from symperceptron.theory.results import State, Thresholds, Transition
@@ -18,27 +19,34 @@ LARGEST_GLASS_Q = 0.9
 
 
 class Solution:
-    """All that one theory says of one model. Get it from :func:`solve`, which caches."""
+    """All that one theory says of one model. Get it from :func:`solve`, which caches.
 
-    paramagnet: Phase
-    teacher: Phase
+    ``listed`` is every phase but the glass, from the paramagnet to the teacher. Copies with an
+    ``obstacle`` have no branch between the two.
+    """
 
-    def __init__(self, model: Model, theory: str) -> None:
-        self.model, self.theory, equations = model, theory, THEORIES[theory]
-        try:
-            self.curve = trace_branch(equations, Channels.of(model))
-        except RuntimeError as error:
-            raise RuntimeError(f"the branch of {model} could not be traced: {error}") from error
-        self.onset = self.curve.onset
-        self.paramagnet = phase.paramagnet(model, equations)
-        self.teacher = phase.teacher(model, equations)
-        self.branch = phase.pieces("correlated", self.curve, self.paramagnet)
-        self.has_glass = equations.has_replicas and model.even and not model.bayes_optimal
-        # The candidates for equilibrium, by growing R.
-        self.phases: list[Phase] = [self.paramagnet, *(p for p in self.branch if p.piece.rising)]
-        self.phases += [] if self.curve.melts else [self.teacher]
-        # All that has states, stable or not, but for the glass.
-        self.listed: list[Phase] = [self.paramagnet, *self.branch, self.teacher]
+    def __init__(
+        self, theory: str, listed: list[Phase], obstacle: coupled.Obstacle | None = None
+    ) -> None:
+        self.theory, self.listed, self.obstacle = theory, listed, obstacle
+        self.paramagnet, *others = listed
+        self.teacher = listed[-1]
+        self.model, count, _ = unpacked(self.paramagnet.model)
+        self.branch = [p for p in others if isinstance(p, Curved) and p.kind == "correlated"]
+        self.phases = [self.paramagnet, *(p for p in others if p.competes)]  # for the equilibrium
+        replicas = THEORIES[theory].has_replicas and count == 1
+        self.has_glass = replicas and self.model.even and not self.model.bayes_optimal
+
+    @property
+    def curve(self) -> Curve:
+        """The branch, from the onset to the teacher."""
+        if self.obstacle:
+            raise self.obstacle.refusal(self.paramagnet.model)
+        return self.branch[0].curve
+
+    @property
+    def onset(self) -> float:
+        return self.curve.onset
 
     @cached_property
     def glass(self) -> list[Curved]:
@@ -60,17 +68,18 @@ class Solution:
     @property
     def spinodal(self) -> float | None:
         """See :class:`Thresholds`."""
-        pieces = self.curve.pieces
-        if len(pieces) == 1 and pieces[0].rising:
-            return None
-        return max([self.onset, *(p.span[1] for p in self.branch[:-1] if p in self.phases)])
-
-    def check_onset(self) -> None:
-        """Refuse to go on if there is no onset. One student always has one."""
+        ends = [p.span[1] for p in self.phases if p not in (self.branch[-1], self.teacher)]
+        smooth = len(self.branch) == len(ends) == 1 and self.curve.pieces[0].rising
+        return None if smooth else max(ends)
 
     def winner(self, alpha: float) -> Phase:
         """The phase of the equilibrium at α."""
-        return [self.paramagnet, *(step.after for step in self.changes if step.alpha < alpha)][-1]
+        if not self.obstacle:
+            return [self.paramagnet, *(c.after for c in self.changes if c.alpha < alpha)][-1]
+        if alpha > self.obstacle.known_up_to:
+            raise self.obstacle.refusal(self.paramagnet.model)
+        rivals = (p for p in self.phases if p.span[0] <= alpha <= p.span[1] and p.has_state(alpha))
+        return max(rivals, key=lambda rival: rival.state(alpha).free_entropy)
 
     def stable_state(self, winner: Phase, alpha: float) -> State:
         """The state of a phase that is in equilibrium at α."""
@@ -84,7 +93,6 @@ class Solution:
     @cached_property
     def thresholds(self) -> Thresholds:
         """The onset, the jumps and the folds, with the states that meet at each."""
-        self.check_onset()
         start = self.paramagnet.state(self.onset)
         events = [Transition(kind="onset", alpha=self.onset, states=(start,))]
         for alpha, *phases in self.jumps:
@@ -104,43 +112,6 @@ class Solution:
             spinodal=self.spinodal,
             transitions=tuple(sorted(events, key=lambda event: event.alpha)),
         )
-
-
-class CoupledSolution(Solution):
-    """The same for copies. If they have no onset, there is an ``obstacle`` and no branch."""
-
-    def __init__(self, copies: Copies, theory: str) -> None:
-        self.model, self.theory, self.has_glass = copies.model, theory, False
-        try:
-            blind, self.branch, self.obstacle = coupled.unlocked_phases(copies)
-            self.locked, self.teacher = coupled.locked_phases(copies)
-        except RuntimeError as error:
-            raise RuntimeError(f"the branch of {copies} could not be traced: {error}") from error
-        self.paramagnet = blind[0]
-        if self.branch:
-            self.curve, self.onset = self.branch[0].curve, self.branch[0].curve.onset
-        self.listed = [*blind, *self.branch, *self.locked, self.teacher]
-        rising = (p for p in self.listed[len(blind) :] if p.span[0] < p.span[1])
-        self.phases = [blind[0], *(p for p in rising if not isinstance(p, coupled.Unstable))]
-
-    def check_onset(self) -> None:
-        if self.obstacle:
-            copies, why = self.paramagnet.model, self.obstacle.text
-            raise ValueError(f"{copies} have no branch to the teacher: {why}")
-
-    @property
-    def spinodal(self) -> float | None:
-        ends = [super().spinodal, *(p.span[1] for p in self.locked if p in self.phases)]
-        return max((end for end in ends if end is not None), default=None)
-
-    def winner(self, alpha: float) -> Phase:
-        if not self.obstacle:
-            return super().winner(alpha)
-        # Without a branch, all rivals are known only if the locked states stand in for it.
-        if not self.locked or alpha > self.obstacle.known_up_to:
-            self.check_onset()
-        rivals = (p for p in self.phases if p.span[0] <= alpha <= p.span[1] and p.has_state(alpha))
-        return max(rivals, key=lambda rival: rival.state(alpha).free_entropy)
 
 
 def check_traceable(model: Model | Copies, theory: str) -> None:
@@ -173,7 +144,12 @@ def check_traceable(model: Model | Copies, theory: str) -> None:
 
 @lru_cache(maxsize=2048)
 def _cached_solution(model: Model | Copies, theory: str) -> Solution:
-    return CoupledSolution(model, theory) if isinstance(model, Copies) else Solution(model, theory)
+    try:
+        if isinstance(model, Copies):
+            return Solution(theory, *coupled.phases(model))
+        return Solution(theory, phase.of_one_student(model, THEORIES[theory]))
+    except RuntimeError as error:
+        raise RuntimeError(f"the branch of {model} could not be traced: {error}") from error
 
 
 def solve(model: Model | Copies, theory: str) -> Solution:
