@@ -19,7 +19,7 @@ import symperceptron
 # What each command does, and the arguments of an example.
 _COMMANDS = {
     "chapters": ("list the chapters and their parameters", "annealed"),
-    "run": ("rerun one chapter with your parameters", "annealed -p kappa 1.2 -o results"),
+    "run": ("rerun one chapter, once or over a grid", "annealed -p kappa 1.2 -o results"),
     "build": ("build the whole book", "-o site"),
     "thresholds": (
         "the values of α at which learning changes",
@@ -79,7 +79,9 @@ def _run(argv: Sequence[str]) -> int:
     words = [f" {word}" if _OTHER_NEGATIVE.fullmatch(word) else word for word in argv]
     parser = _parser(next((word for word in words if word in _COMMANDS), None))
     try:
-        arguments = parser.parse_args(words)
+        arguments, extra = parser.parse_known_args(words)
+        if extra:
+            parser.error(f"unrecognized arguments: {' '.join(extra)}{arguments.advice}")
         return int(arguments.action(arguments) or 0)
     finally:
         _flush()
@@ -94,7 +96,7 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
     )
     version = f"symperceptron {symperceptron.__version__}"
     parser.add_argument("--version", action="version", version=version)
-    parser.set_defaults(action=lambda arguments: parser.print_help())
+    parser.set_defaults(action=lambda arguments: parser.print_help(), advice="")
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, (summary, _) in _COMMANDS.items():
         epilog = f"example:{examples[name]}"

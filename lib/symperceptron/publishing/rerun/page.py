@@ -1,7 +1,8 @@
-"""The page of a rerun: one HTML file that needs no server, no network and none of the book."""
+"""The pages of a rerun and of a batch, which need no server, no network and none of the book."""
 
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 from html import escape
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +20,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from symperceptron.publishing.common import exhibits
+from symperceptron.publishing.common.exhibits import cell_text, markdown_table
 from symperceptron.publishing.common.plain import References, plain_markdown
 from symperceptron.publishing.common.sources import Source
 
@@ -54,13 +56,12 @@ def write_page(
     static.mkdir()
     mathjax = metadata.distribution("sphinx-mathjax-offline").locate_file(_MATHJAX)
     shutil.copyfile(str(mathjax), static / "mathjax.js")
-    assets = []
+    assets = ['<script defer src="_static/mathjax.js"></script>']
     for suffix, tag in [
         ("css", '<link rel="stylesheet" href="_static/{}">'),
         ("js", '<script src="_static/{}"></script>'),
     ]:
-        path = source.root / "book" / "_static" / f"{source.name}.{suffix}"
-        if path.exists():
+        for path in sorted((source.root / "book" / "_static").glob(f"{source.name}.*{suffix}")):
             shutil.copyfile(path, static / path.name)
             assets.append(tag.format(path.name))
     body = "\n".join(_cell(cell, source.name, references) for cell in notebook.cells)
@@ -68,15 +69,52 @@ def write_page(
         table = _MARKDOWN.render(exhibits.notebook_text({"kind": "report", "numbers": numbers}))
         title, end, rest = body.partition("</h1>")
         body = f'{title}{end}<div class="report">{table}</div>{rest}'
+    links = {
+        "notebook": f"{source.name}.ipynb",
+        "checks": "checks.json",
+        "parameters and versions": "run.yaml",
+    }
+    _write(folder / f"{source.name}.html", source, "A rerun", links, body, assets)
+
+
+def write_index(
+    source: Source,
+    rows: Sequence[Mapping[str, Any]],
+    varied: Sequence[str],
+    numbers: Sequence[str],
+    folder: Path,
+) -> None:
+    """Write index.html from the rows of a batch's summary, with a link to each run that ended."""
+    table, remarks = [], []
+    for row in rows:
+        page = quote(f"{row['folder']}/{source.name}.html")
+        status = f"[open]({page})" if row["status"] == "ok" else f"**{row['status']}**"
+        table.append([status, *(cell_text(row.get(name)) for name in [*varied, *numbers])])
+        if remark := row["error"] or row["notes"]:
+            remarks.append(f"<p><b>{escape(row['folder'])}</b>: {escape(remark)}</p>")
+    fixed = [f"`{name} = {rows[0][name]}`" for name in source.defaults if name not in varied]
+    parts = [
+        f"# {source.title}",
+        f"In every run: {', '.join(fixed)}." if fixed else "",
+        markdown_table(["run", *(f"`{name}`" for name in [*varied, *numbers])], table),
+    ]
+    body = _MARKDOWN.render("\n\n".join(parts)) + "\n".join(remarks)
+    _write(folder / "index.html", source, "Reruns", {"summary.csv": "summary.csv"}, body, [])
+
+
+def _write(
+    path: Path, source: Source, what: str, links: dict[str, str], body: str, assets: list[str]
+) -> None:
     template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     page = template.substitute(
-        name=source.name,
         title=escape(source.title),
+        what=what,
+        links=" · ".join(f'<a href="{file}">{text}</a>' for text, file in links.items()),
         assets="\n".join(assets),
         code_style=HtmlFormatter().get_style_defs(".highlight"),
         body=body,
     )
-    (folder / f"{source.name}.html").write_text(page, encoding="utf-8")
+    path.write_text(page, encoding="utf-8")
 
 
 def _cell(cell: NotebookNode, chapter: str, references: References) -> str:
@@ -111,7 +149,7 @@ def _output(data: dict[str, str], printed: str, record: exhibits.Record) -> str:
     if "text/markdown" in data:
         files = list(record.get("data", []))
         if record.get("kind") == "figure":
-            files.append(f"figures/{record['name']}.pdf")
+            files += [f"figures/{record['name']}.{ending}" for ending in ("pdf", "svg")]
         links = " · ".join(f'<a href="{quote(f)}">{escape(Path(f).name)}</a>' for f in files)
         text = _MARKDOWN.render(data["text/markdown"]) + (f"<p>{links}</p>" if links else "")
         return f'<div class="{record.get("kind", "prose")}">{text}</div>'

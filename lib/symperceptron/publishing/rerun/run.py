@@ -3,7 +3,8 @@
 import json
 import shutil
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,45 @@ from symperceptron.publishing.rerun.parameter_file import record_text
 
 def rerun(source: Source, values: Mapping[str, Any], output: Path, *, timeout: int) -> NotebookNode:
     """Execute `source` with `values`, which its rules have parsed, and fill `output`."""
-    name = source.name
-    references = References(source.root, name)
+    cells = len(source.notebook.cells) + (values != source.defaults)
+    bar = tqdm(total=cells, desc=source.name, unit="cell", leave=False, disable=None)
+    running = None
+    try:
+        with bar, runner.kernel_pool(1) as (pool, stop):
+            running = pool.submit(fill, source, values, output, timeout, stop, bar.update)
+            notebook = running.result()
+    except KeyboardInterrupt:
+        if running and not running.cancelled() and (failure := running.exception()):
+            print(str(failure).splitlines()[-1], file=sys.stderr)  # where the notebook is
+        raise
+    for sentence in exhibits.unrejected_rivals(notebook):
+        print(f"note: at these parameters, {sentence}", file=sys.stderr)
+    return notebook
+
+
+def fill(
+    source: Source,
+    values: Mapping[str, Any],
+    output: Path,
+    timeout: int,
+    stop: threading.Event,
+    on_cell: Callable[[], object],
+) -> NotebookNode:
+    """The work of one run, for a thread of `runner.kernel_pool`."""
+    name, references = source.name, References(source.root, source.name)
+    changed = {key: value for key, value in values.items() if value != source.defaults[key]}
     with Destination.open(output, f"a run of {name}") as destination:
         files = [f"{name}.ipynb", f"{name}.html", "checks.json", "report.json", "run.yaml"]
         destination.require_free(files)
-        executed = _execute(source, values, destination, timeout)
-        notebook = plain_notebook(executed, references)
         stage = destination.stage
+        try:
+            executed = runner.execute(
+                source, changed, stage, timeout=timeout, stop=stop, on_cell=on_cell
+            )
+        except runner.ChapterFailed as failure:
+            kept = destination.keep_failed(name, nbformat.writes(failure.notebook))
+            raise RuntimeError(f"{failure}\nthe notebook, as far as it ran, is {kept}") from failure
+        notebook = plain_notebook(executed, references)
         if (stage / "files").is_dir():
             shutil.copytree(stage / "files", stage, dirs_exist_ok=True)
             shutil.rmtree(stage / "files")
@@ -43,37 +75,21 @@ def rerun(source: Source, values: Mapping[str, Any], output: Path, *, timeout: i
         }.items():
             (stage / file).write_text(text, encoding="utf-8")
         destination.commit()
-    for sentence in exhibits.unrejected_rivals(notebook):
-        print(f"note: at these parameters, {sentence}", file=sys.stderr)
     return notebook
 
 
-def _execute(
-    source: Source, values: Mapping[str, Any], destination: Destination, timeout: int
-) -> NotebookNode:
-    changed = {name: value for name, value in values.items() if value != source.defaults[name]}
-    cells = len(source.notebook.cells) + bool(changed)
-    bar = tqdm(total=cells, desc=source.name, unit="cell", leave=False, disable=None)
-    running = None
+def earlier_run(source: Source, values: Mapping[str, Any], output: Path) -> NotebookNode | None:
+    """The notebook in `output`, if it ran this code with these values and versions."""
     try:
-        with bar, runner.kernel_pool(1) as (pool, stop):
-            running = pool.submit(
-                runner.execute,
-                source,
-                changed,
-                destination.stage,
-                timeout=timeout,
-                stop=stop,
-                on_cell=bar.update,
-            )
-            return running.result()
-    except (runner.ChapterFailed, KeyboardInterrupt) as error:
-        failure = running.exception() if running and not running.cancelled() else None
-        if not isinstance(failure, runner.ChapterFailed):
-            raise
-        kept = destination.keep_failed(source.name, nbformat.writes(failure.notebook))
-        where = f"the notebook, as far as it ran, is {kept}"
-        if error is failure:
-            raise RuntimeError(f"{failure}\n{where}") from failure
-        print(where, file=sys.stderr)
-        raise
+        record = (output / "run.yaml").read_text(encoding="utf-8")
+        notebook: NotebookNode = nbformat.read(output / f"{source.name}.ipynb", as_version=4)
+    except (OSError, ValueError):
+        return None
+    same = record == record_text(source.name, values, runner.versions())
+    whole = (output / f"{source.name}.html").exists()
+    return notebook if same and whole and _code(notebook) == _code(source.notebook) else None
+
+
+def _code(notebook: NotebookNode) -> list[str]:
+    cells = (cell for cell in notebook.cells if cell.cell_type == "code")
+    return [c.source for c in cells if "injected-parameters" not in c.metadata.get("tags", [])]
