@@ -5,8 +5,9 @@ Each function takes a table as the theory returns it, or as ``pandas.read_csv`` 
 
 from symperceptron.plotting.curves import plot_branch, plot_landscape
 from symperceptron.plotting.diagrams import plot_diagram
+from symperceptron.plotting.legends import legend
 from symperceptron.plotting.maps import plot_sequence_map
-from symperceptron.plotting.style import COLORS, legend, panels, subplots, use_style
+from symperceptron.plotting.style import COLORS, panels, subplots, use_style
 
 __all__ = [
     "COLORS",

@@ -7,17 +7,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from symperceptron.plotting.labels import label_axes
-from symperceptron.plotting.style import COLORS
+from symperceptron.plotting.style import COLORS, scaled
 from symperceptron.plotting.tables import SETTINGS, in_panels, matching, parts, require, varying
 
 _STATUS: dict[str, dict[str, Any]] = {
-    "equilibrium": {"color": COLORS["correlated"], "linewidth": 2.6, "zorder": 2.4},
-    "metastable": {"color": COLORS["teacher"], "linewidth": 1.2, "zorder": 2.3},
-    "unstable": {"color": COLORS["fold"], "linewidth": 1.2, "linestyle": (0, (2, 2))},
+    "equilibrium": {"color": COLORS["correlated"], "lw": 2.6, "zorder": 2.4},
+    "metastable": {"color": COLORS["teacher"], "lw": 1.2, "zorder": 2.3},
+    "unstable": {"color": COLORS["fold"], "lw": 1.2, "linestyle": (0, (2, 2))},
 }
 _BAND: dict[str, Any] = {
     "color": COLORS["entropy"],
-    "linewidth": 7,
+    "lw": 7,
     "alpha": 0.4,
     "zorder": 1.5,
     "solid_capstyle": "butt",
@@ -30,11 +30,11 @@ def _draw_branch(axes: Axes, table: pd.DataFrame, y: str) -> None:
         middle = piece.iloc[len(piece) // 2]
         stable = "metastable" if middle["stable"] else "unstable"
         status = "equilibrium" if middle["equilibrium"] else stable
-        axes.plot(piece["alpha"], piece[y], label=status, **_STATUS[status])
+        axes.plot(piece["alpha"], piece[y], label=status, **scaled(_STATUS[status]))
         winners += [piece] if status == "equilibrium" else []
         negative = piece[piece["entropy"] < 1e-9]
         if middle["stable"] and (negative["entropy"] < -1e-9).any():
-            axes.plot(negative["alpha"], negative[y], label="negative entropy", **_BAND)
+            axes.plot(negative["alpha"], negative[y], label="negative entropy", **scaled(_BAND))
     for before, after in pairwise(sorted(winners, key=lambda piece: piece["alpha"].iloc[0])):
         ends = pd.concat([before.tail(1), after.head(1)])
         if ends["R"].iloc[1] - ends["R"].iloc[0] > 1e-6:

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 
 from symperceptron.plotting.labels import label_axes, name_regions
 from symperceptron.plotting.shading import shade_overlaps
-from symperceptron.plotting.style import COLORS, SPECIAL_POINTS, plain_ticks
+from symperceptron.plotting.style import COLORS, SPECIAL_POINTS, plain_ticks, scaled
 from symperceptron.plotting.tables import SETTINGS, in_panels, require, varying
 
 _DOTS: dict[str, Any] = {"ls": (0, (1, 1.5)), "lw": 1.2, "c": COLORS["fold"]}
 _DASHES: dict[str, Any] = {"ls": (0, (4, 1.5)), "lw": 2.4, "c": COLORS["spinodal"]}
 _ONSET: dict[str, Any] = {"lw": 1.4, "c": COLORS["onset"]}
+_POINT: dict[str, Any] = {"c": "k", "mfc": "w", "ms": 5.5, "zorder": 3}
 _LINES: dict[str, dict[str, Any]] = {
     "fold": _DOTS | {"label": "other spinodals"},
     "appears": _DOTS | {"label": "spinodal: a suboptimal state appears", "c": COLORS["spinodal"]},
@@ -99,11 +100,11 @@ def _draw_lines(
         for _, line in table[table["role"] == role].groupby("line"):
             seen = line["alpha"].notna()
             if role not in omit and (seen & seen.shift(fill_value=False)).any():
-                axes.plot(line[x], line[y], **style)
+                axes.plot(line[x], line[y], **scaled(style))
     if "special" not in omit:
         for name, points in table[(special != "") & table["in_equilibrium"]].groupby("special"):
             label, marker, _ = SPECIAL_POINTS[str(name)]
-            axes.plot(points[x], points[y], marker, label=label, c="k", mfc="w", ms=5.5, zorder=3)
+            axes.plot(points[x], points[y], marker, label=label, **scaled(_POINT))
 
 
 def _alpha_range(table: pd.DataFrame, overlaps: pd.DataFrame | None) -> tuple[float, float]:
@@ -142,11 +143,12 @@ def _draw(
         return fill(edges.index, edges["low"], edges["high"], linewidth=0, gid=key, **style)
 
     regions = [(names.get(key, key), band(key, facecolor=shade)) for key, shade in shades.items()]
+    hatched = []
     if "negative_entropy" not in omit and bands["negative_entropy"]["low"].count() > 1:
         hatching = {"hatch": "////", "facecolor": "none", "edgecolor": COLORS["entropy"]}
-        band("negative_entropy", label="negative entropy", **hatching)
+        hatched = [band("negative_entropy", label="negative entropy", **hatching)]
     _draw_lines(axes, table, along, x, y, omit)
-    name_regions(axes, regions)
+    name_regions(axes, regions, hatched)
 
 
 def plot_diagram(

@@ -1,5 +1,6 @@
 """Words that follow the view: the names of regions, and the note on a logarithmic axis."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
@@ -18,30 +20,40 @@ from scipy import ndimage
 
 from symperceptron.plotting.style import AXIS_LABELS
 
-_PLACES_PER_INCH = 50
+_PLACES_PER_EM = 6.65
 
 
-class _RegionName(Text):
+class RegionName(Text):
     """A name that finds its place each time it is drawn, unless it has been moved by hand."""
 
-    def __init__(self, name: str, host: Axes, layers: Sequence[PolyCollection]) -> None:
+    def __init__(
+        self,
+        name: str,
+        host: Axes,
+        layers: Sequence[PolyCollection],
+        hatched: Sequence[PolyCollection],
+    ) -> None:
         super().__init__(text=name, size="small", ha="center", va="center", in_layout=False)
-        self._host, self._region, self._covers = host, layers[0], layers[1:]
+        self._host, self._hatched = host, hatched
+        self.region, self._covers = layers[0], layers[1:]
         self._placed = self.get_position()
-        if (shade := np.ravel(self._region.get_facecolor())).size:
-            self.set_path_effects([withStroke(linewidth=3, foreground=shade)])  # against hatching
+        self._extents: dict[tuple[str, FontProperties], NDArray[np.float64]] = {}
 
     def _painted(self, to_grid: Affine2D, shape: tuple[int, int]) -> list[NDArray[np.bool_]]:
-        """What shows of the region, and what of that is clear of lines and markers."""
+        """What shows of the region, and what of that is clear of hatching, lines and markers."""
         canvas: Any = RendererAgg(*shape, dpi=72)  # type: ignore[no-untyped-call]
         pen, to_canvas = canvas.new_gc(), self._host.transData + to_grid
         pen.set_antialiased(False)
         pen.set_linewidth(0)
-        for layer in (self._region, *self._covers):
-            color = (1, 0, 0) if layer is self._region else (0, 0, 0)
-            for path in layer.get_paths():
-                canvas.draw_path(pen, to_canvas.transform_path(path), Affine2D(), color)
+
+        def paint(layers: Sequence[PolyCollection], red: int) -> None:
+            for path in (path for layer in layers for path in layer.get_paths()):
+                canvas.draw_path(pen, to_canvas.transform_path(path), Affine2D(), (red, 0, 0))
+
+        paint([self.region], 1)
+        paint(self._covers, 0)
         shown = np.asarray(canvas.buffer_rgba())[::-1].copy()
+        paint(self._hatched, 0)
         pen.set_linewidth(3)
         for line in self._host.lines:
             path = (line.get_transform() + to_grid).transform_path(line.get_path())
@@ -53,44 +65,61 @@ class _RegionName(Text):
         clear = np.asarray(canvas.buffer_rgba())[::-1]
         return [(image[..., 0] > 0) & (image[..., 3] > 0) for image in (shown, clear)]
 
+    def _extent(self, renderer: RendererBase | None) -> NDArray[np.float64]:
+        """Height and width in inches. Measured once, so that all formats put it in one place."""
+        key = (self.get_text(), self.get_fontproperties().copy())
+        if key not in self._extents:
+            self.set(visible=True, rotation=0)
+            self._extents[key] = self.get_window_extent(renderer).size[::-1] / self._host.figure.dpi
+        return self._extents[key]
+
     def place(self, renderer: RendererBase | None = None) -> None:
-        box, step = self._host.bbox, self._host.figure.dpi / _PLACES_PER_INCH
+        if self.get_position() != self._placed:
+            return
+        per_inch = _PLACES_PER_EM * 72 / self.get_fontproperties().get_size_in_points()
+        box, step = self._host.bbox, self._host.figure.dpi / per_inch
         to_grid = Affine2D().translate(-box.x0, -box.y0).scale(1 / step)
-        shown, room = self._painted(to_grid, (int(box.width / step), int(box.height / step)))
-        self.set_visible(True)
-        for rotation in (0, 90):
-            self.set_rotation(rotation)
-            extent = self.get_window_extent(renderer)
-            size = [int(length / step) + 3 for length in (extent.height, extent.width)]
-            fits = ndimage.minimum_filter(room, size=size, mode="constant")
+        shape = (max(int(box.width / step), 1), max(int(box.height / step), 1))
+        shown, room = self._painted(to_grid, shape)
+        size = (self._extent(renderer) * per_inch).astype(int) + 3
+        for rotation, turned in ((0, size), (90, size[::-1])):
+            fits = ndimage.minimum_filter(room, size=turned, mode="constant")
             if fits.any():
                 row, column = np.unravel_index(
                     np.argmax(ndimage.distance_transform_edt(fits)), fits.shape
                 )
                 to_data = (self._host.transData + to_grid).inverted()
                 self.set_position(tuple(to_data.transform((column + 0.5, row + 0.5))))
+                self.set_rotation(rotation)
                 break
         self.set_visible(bool(fits.any()))
         self._placed = self.get_position()
-        in_legend = shown.any() and not fits.any() and np.size(self._region.get_facecolor())
-        self._region.set_label(self.get_text().replace("\n", " ") if in_legend else "_named")
+        in_legend = shown.any() and not fits.any() and np.size(self.region.get_facecolor())
+        self.region.set_label(self.get_text().replace("\n", " ") if in_legend else "_named")
 
     def draw(self, renderer: RendererBase) -> None:
-        if self.get_position() == self._placed:
-            self.place(renderer)
+        self.place(renderer)
         super().draw(renderer)
 
 
-def name_regions(axes: Axes, regions: Sequence[tuple[str, PolyCollection]]) -> None:
-    """Write each name inside its region, clear of lines and of the regions that follow it.
+def name_regions(
+    axes: Axes,
+    regions: Sequence[tuple[str, PolyCollection]],
+    hatched: Sequence[PolyCollection] = (),
+) -> None:
+    """Write each name inside its region, clear of lines, hatching and the regions that follow it.
 
     A region with no room for its name is named in the legend.
     """
     layers = [region for _, region in regions]
     for number, (name, _) in enumerate(regions):
-        text = _RegionName(name, axes, layers[number:])
+        text = RegionName(name, axes, layers[number:], hatched)
         axes.add_artist(text)
         text.place()
+
+
+def region_names(figure: Figure) -> list[RegionName]:
+    return [text for axes in figure.axes for text in axes.texts if isinstance(text, RegionName)]
 
 
 class _ScaleNote(Artist):
@@ -120,3 +149,15 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
     note = _ScaleNote(axes, labels)
     axes.add_artist(note)
     note.relabel()
+
+
+def wrap(text: Text, room: float) -> None:
+    """Break a text between words, into the fewest even lines that are at most ``room`` pixels."""
+    words = re.findall(r"(?:\$.*?\$|\([^()$]*\)| = |\S)+", text.get_text())
+    ends = np.cumsum([len(word) + 1 for word in words])
+    for count in range(2, len(words) + 1):
+        if text.get_window_extent().size[int(text.get_rotation() == 90)] <= room:
+            return
+        cuts = {int(np.abs(ends - ends[-1] * k / count).argmin()) + 1 for k in range(1, count)}
+        lines = np.split(np.array(words), sorted(cuts - {len(words)}))
+        text.set_text("\n".join(" ".join(line) for line in lines))

@@ -1,17 +1,14 @@
-"""One style for every figure."""
+"""One style for every figure, in three sizes."""
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import Collection
 from matplotlib.figure import Figure
-from matplotlib.legend import Legend
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -58,8 +55,50 @@ AXIS_LABELS = {
 }
 
 
-def use_style() -> None:
-    """Replace whatever Matplotlib settings are in force by the book's."""
+@dataclass(frozen=True)
+class Size:
+    """How large figures are. Lengths are in inches."""
+
+    scale: float  # of text, lines and markers
+    single: tuple[float, float]  # a figure of one panel
+    wide: float  # the width of one with panels side by side
+    row: float  # the height that a row of panels adds
+    across: int  # the most panels in a row, where we have the choice
+    tallest: float = math.inf
+
+    def grid(self, count: int) -> tuple[int, int]:
+        rows = max(math.ceil(count / self.across), 1)
+        return rows, math.ceil(count / rows)
+
+    def figsize(self, columns: int, height: float) -> tuple[float, float]:
+        return self.wide if columns > 1 else self.single[0], min(height, self.tallest)
+
+
+_FONT = 11.5
+BOOK = Size(1, (6.0, 4.0), wide=7.6, row=2.9, across=2)
+SLIDE = Size(16 / _FONT, (10.0, 6.4), wide=12.8, row=6.4, across=3, tallest=6.4)
+COLUMN = Size(9 / _FONT, (3.4, 2.6), wide=7.0, row=2.2, across=1)
+_SIZES = {"book": BOOK, "slide": SLIDE, "column": COLUMN}
+# Matplotlib's settings that are lengths in points, and do not follow the font by themselves.
+_LENGTHS = (
+    r"^(lines\.(linewidth|markersize|markeredgewidth)|(axes|grid|hatch|patch)\.linewidth"
+    r"|axes\.(label|title)pad|[xy]tick\.(major|minor)\.(size|width|pad)|font\.size)$"
+)
+
+
+def use_style(*, size: str = "book") -> None:
+    """Replace whatever Matplotlib settings are in force by the book's.
+
+    Args:
+        size: What the figures are for. The other functions here follow it.
+
+            - ``"book"``: 6 inches wide, or 7.6 with panels side by side, with 11.5 pt text.
+            - ``"slide"``: 10 or 12.8 inches wide and 6.4 high, with 16 pt text, for a 16:9 slide.
+            - ``"column"``: 3.4 inches wide, with 9 pt text, for a journal. :func:`panels` stacks,
+              and :func:`subplots` with several columns is 7 inches wide, to span the page.
+    """
+    if not isinstance(size, str) or size not in _SIZES:
+        raise ValueError(f"size must be one of {', '.join(map(repr, _SIZES))}, got {size!r}")
     mpl.rcdefaults()
     mpl.rcParams.update(
         {
@@ -73,8 +112,8 @@ def use_style() -> None:
             "figure.constrained_layout.use": True,
             "figure.dpi": 100,
             "figure.facecolor": "white",
-            "figure.figsize": (6.0, 4.0),
-            "font.size": 11.5,
+            "figure.figsize": _SIZES[size].single,
+            "font.size": _FONT,
             "hatch.linewidth": 0.6,
             "legend.fontsize": "small",
             "legend.frameon": False,
@@ -82,67 +121,44 @@ def use_style() -> None:
             "pdf.fonttype": 42,
         }
     )
+    for name, length in mpl.rcParams.find_all(_LENGTHS).items():
+        mpl.rcParams[name] = length * _SIZES[size].scale
+
+
+def current_size() -> Size:
+    """Read from Matplotlib's settings, so that it ends with them, as in an ``rc_context``."""
+    single = tuple(mpl.rcParams["figure.figsize"])
+    return next((size for size in _SIZES.values() if size.single == single), BOOK)
+
+
+def scaled(style: dict[str, Any]) -> dict[str, Any]:
+    """A line's style at the current size. Its ``lw`` and ``ms`` are those of the book."""
+    scale = current_size().scale
+    return style | {name: scale * style[name] for name in ("lw", "ms") if name in style}
 
 
 def subplots(rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
-    """``matplotlib.pyplot.subplots``, sized for the book's column."""
-    width, height = (6.0, 4.0) if rows == columns == 1 else (7.6, 0.5 + 2.9 * rows)
-    options.setdefault("figsize", (width if columns > 1 else 6.0, height))
+    """``matplotlib.pyplot.subplots``, in the size that :func:`use_style` has set."""
+    size = current_size()
+    height = size.single[1] if rows == columns == 1 else 0.5 + size.row * rows
+    options.setdefault("figsize", size.figsize(columns, height))
     figure, axes = plt.subplots(rows, columns, **options)
     return figure, axes
 
 
 def panels(count: int, *, extra_height: float = 0.0, **options: Any) -> tuple[Figure, list[Axes]]:
-    """A figure of ``count`` panels, two to a row, with ``extra_height`` inches for a legend."""
-    rows, columns = (count + 1) // 2, min(count, 2)
-    size = (7.6 if columns > 1 else 6.0, 0.3 + 3.0 * rows + extra_height)
-    figure, axes = subplots(rows, columns, squeeze=False, **{"figsize": size, **options})
+    """A figure of ``count`` panels: two to a row, up to three on a slide, and one in a column.
+
+    At the book's size it has ``extra_height`` inches for a legend. The others need none.
+    """
+    size = current_size()
+    rows, columns = size.grid(count)
+    height = 0.3 + (size.row + 0.1) * rows + (extra_height if size is BOOK else 0)
+    options.setdefault("figsize", size.figsize(columns, height))
+    figure, axes = subplots(rows, columns, squeeze=False, **options)
     for unused in axes.flat[count:]:
         unused.remove()
     return figure, list(axes.flat[:count])
-
-
-def _in_view(axes: Axes, line: Line2D) -> bool:
-    axes.autoscale_view()
-    places = (line.get_transform() - axes.transAxes).transform(np.asarray(line.get_xydata()))
-    if line.get_linestyle() != "None" and len(places) > 1:  # it may only pass through
-        places = np.linspace(places[:-1], places[1:], 20).reshape(-1, 2)
-    return not places.size or bool((np.abs(places - 0.5) < 0.501).all(axis=1).any())
-
-
-def _entries(figure: Figure) -> dict[str, Any]:
-    entries: dict[str, tuple[int, Any]] = {}
-    for axes in figure.axes:
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
-            if not isinstance(handle, Line2D):
-                entries[label] = (2 if isinstance(handle, Collection | Patch) else 1, handle)
-            elif _in_view(axes, handle):
-                entries[label] = (int(handle.get_linestyle() == "None"), handle)
-    return {label: entries[label][1] for label in sorted(entries, key=lambda key: entries[key][0])}
-
-
-def _add_legend(figure: Figure, entries: dict[str, Any], columns: int) -> Legend:
-    box = figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, columnspacing=1.4
-    )
-    # Text is a few per cent wider at other resolutions.
-    if columns == 1 or box.get_window_extent().width < 0.95 * figure.bbox.width:
-        return box
-    box.remove()
-    return _add_legend(figure, entries, columns - 1)
-
-
-def legend(figure: Figure, *, columns: int = 3) -> None:
-    """One legend under all panels: lines, then markers, then areas, each once and only if seen.
-
-    It has fewer ``columns`` if it would be wider than the figure.
-    """
-    box = _add_legend(figure, _entries(figure), columns)
-    if any(axes.texts for axes in figure.axes):
-        # Which regions have room for their names is known only once the legend has taken its own.
-        figure.draw_without_rendering()
-        box.remove()
-        _add_legend(figure, _entries(figure), columns)
 
 
 def plain_ticks(axis: Axis) -> None:

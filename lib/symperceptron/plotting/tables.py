@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from symperceptron.model import Model
+from symperceptron.plotting.style import COLUMN, current_size
 
 # The columns that can tell the panels of a figure apart.
 SETTINGS = ["theory", *(field.name for field in fields(Model))]
@@ -60,7 +61,11 @@ def in_panels(axes: Axes, table: pd.DataFrame, keys: list[str]) -> list[tuple[Ax
             f"table holds {len(tables)} panels, by {' and '.join(keys)}: select the rows of one, "
             "or draw on a subplot, which can be divided"
         )
-    grid = place.subgridspec((len(tables) + 1) // 2, 2)
+    size, figure = current_size(), axes.get_figure(root=True)
+    rows, columns = size.grid(len(tables))
+    if size is COLUMN and figure and figure.axes == [axes]:
+        figure.set_figheight(max(figure.get_figheight(), 0.5 + size.row * rows))
+    grid = place.subgridspec(rows, columns)
     axes.set_subplotspec(grid[0])
     panels = [axes, *(axes.figure.add_subplot(grid[number]) for number in range(1, len(tables)))]
     for panel, title in zip(panels, titles, strict=True):

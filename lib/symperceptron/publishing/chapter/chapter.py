@@ -125,7 +125,7 @@ class Chapter:
             raise ValueError(f"figure {name!r}: two tables of its data have the same file name")
         if not (caption.strip() and alt.strip() and frames):
             raise ValueError(f"figure {name!r} needs a caption, alternative text and data")
-        drawn, sizes = pictures.draw(fig, self._purpose)
+        drawn, sizes = pictures.draw(fig, self._purpose, caption=caption)
         for ending, content in drawn.items():
             self._write(f"figures/{name}{ending}", content)
         files = [self._write_data(stem, frame) for stem, frame in frames.items()]

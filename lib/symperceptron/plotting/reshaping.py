@@ -1,0 +1,91 @@
+"""Give a finished figure the shape of a phone."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.text import Text
+
+from symperceptron.plotting.labels import wrap
+from symperceptron.plotting.legends import refit_legend
+from symperceptron.plotting.style import BOOK, COLUMN, current_size
+
+
+def _panels(figure: Figure) -> list[Axes]:
+    """In the order of reading, without colour bars, and one of each pair of twins."""
+    found: dict[SubplotSpec, Axes] = {}
+    for axes in figure.axes:
+        if place := axes.get_subplotspec():
+            found.setdefault(place, axes)
+    corners = {axes: place.get_position(figure) for place, axes in found.items()}
+    return sorted(corners, key=lambda axes: (-round(corners[axes].y1, 3), corners[axes].x0))
+
+
+def _lines(panels: list[Axes], axes: Axes) -> tuple[list[Axes], list[Axes]]:
+    """The column and the row in which a panel stands."""
+    box = axes.get_position()
+    return (
+        [other for other in panels if other.get_position().fully_overlapsx(box)],
+        [other for other in panels if other.get_position().fully_overlapsy(box)],
+    )
+
+
+def _side_by_side(panels: list[Axes]) -> bool:
+    """A narrow strip beside a panel belongs to it, and does not count."""
+    widths = [axes.get_position().width for axes in panels]
+    in_rows = any(len(_lines(panels, axes)[1]) > 1 for axes in panels)
+    return in_rows and 3 * min(widths) > max(widths)
+
+
+def _stand_alone(panels: list[Axes], name_places: bool) -> None:
+    """Give each panel the labels that it shared with its row or its column."""
+    for axes in panels:
+        column, row = _lines(panels, axes)
+        for axis, outer in ((axes.xaxis, column[-1].xaxis), (axes.yaxis, row[0].yaxis)):
+            axis.set_label_text(axis.get_label_text() or outer.get_label_text())
+            if outer.majorTicks[0].label1.get_visible():
+                axis.set_tick_params(which="both", label1On=True)
+                axis.offsetText.set_visible(True)
+        if name_places:
+            place = " ".join(
+                {line[0]: first, line[-1]: last}.get(axes, "middle")
+                for line, first, last in ((column, "top", "bottom"), (row, "left", "right"))
+                if len(line) > 1
+            )
+            axes.set_title(": ".join(filter(None, [place.capitalize(), axes.get_title("left")])))
+
+
+def _resize(figure: Figure, width: float, height: float) -> None:
+    """Break the labels that are too long for that size, and add the legend's room."""
+    figure.set_size_inches(width, height)
+    margin = 0.8 * current_size().scale * figure.dpi  # for the ticks and the label of an axis
+    for axes in _panels(figure):
+        column, row = _lines(_panels(figure), axes)
+        across = figure.bbox.width / (len(row) if _side_by_side(row) else 1)
+        titles = [text for text in axes.get_children() if type(text) is Text]
+        for text in (axes.xaxis.label, *(text for text in titles if text not in axes.texts)):
+            wrap(text, across - margin)
+        wrap(axes.yaxis.label, figure.bbox.height / len(column) - margin / 2)
+    if len(figure.legends) == 1:
+        refit_legend(figure)
+
+
+def stack(figure: Figure, *, name_places: bool = False) -> None:
+    """Make a figure as narrow, for the size of its text, as a journal's column.
+
+    Its panels go one above the other. With ``name_places``, each title says where its panel was,
+    for a caption that speaks of left and right.
+    """
+    scale, panels = current_size().scale, _panels(figure)
+    width = COLUMN.single[0] * scale / COLUMN.scale
+    if _side_by_side(panels):
+        _stand_alone(panels, name_places)
+        grid = figure.add_gridspec(len(panels))
+        places = {axes.get_subplotspec(): grid[number] for number, axes in enumerate(panels)}
+        for axes in figure.axes:
+            if place := axes.get_subplotspec():
+                axes.set_subplotspec(places[place])
+        height = (BOOK.row + 0.1) * scale * len(panels)
+    else:
+        legends = sum(box.get_window_extent().height for box in figure.legends) / figure.dpi
+        height = (figure.get_figheight() - legends) * (width / figure.get_figwidth()) ** 0.6
+    _resize(figure, width, height)
