@@ -4,10 +4,14 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test test-quick lint format bench readme-figure clean
+.PHONY: book pdf test test-quick lint format bench readme-figure clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build book
+
+pdf: $(READY)
+	$(BIN)/jupyter-book build book --builder pdflatex
+	@echo Open _build/latex/symperceptron.pdf
 
 test: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile

@@ -58,7 +58,6 @@ def test_linkcheck_reports_into_its_own_folder(book):
     ("options", "name"),
     [
         ("--builder pdfhtml", "pdfhtml"),
-        ("--builder pdflatex", "latex"),
         ("--builder custom --custom-builder epub", "epub"),
     ],
 )

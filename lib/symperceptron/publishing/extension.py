@@ -22,6 +22,7 @@ from symperceptron.publishing.common.rules import Integer
 from symperceptron.publishing.common.sources import LIBRARY, chapter_names, listed_chapters
 from symperceptron.publishing.site import builders, pages
 from symperceptron.publishing.site.markup import add_markup
+from symperceptron.publishing.site.pdf import add_pdf
 from symperceptron.publishing.site.store import execute_chapters, store_folder
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", build.choose_assets, priority=900)
     app.connect("html-page-context", _name_the_book)
     app.connect("build-finished", build.finish)
+    add_pdf(app)
     return {"version": symperceptron.__version__}
 
 

@@ -1,15 +1,20 @@
 """Which of Sphinx's builders make this book, and the folder that each may write to."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from sphinx.application import Sphinx
 
-_SUPPORTED = ("html", "dirhtml", "singlehtml", "linkcheck")
+from symperceptron.publishing.site.pdf import tex
+
+_SUPPORTED = ("html", "dirhtml", "singlehtml", "latex", "pdflatex", "linkcheck")
+_MARKS = (".buildinfo", "sphinxhighlight.sty")  # by which a folder is known to be Sphinx's own
 
 
 def refuse_unsupported(app: Sphinx) -> None:
-    if "sphinx_external_toc" not in app.extensions:  # as when jupyter-book is given one file
+    one_file = "sphinx_external_toc" not in app.extensions
+    if one_file or "--individualpages" in sys.argv:
         raise ValueError(
             "this book is built whole, by `jupyter-book build book`: "
             "for one chapter, use `symperceptron run`"
@@ -21,13 +26,15 @@ def refuse_unsupported(app: Sphinx) -> None:
         raise ValueError(
             f"this book cannot be built with the {name} builder: use {', '.join(_SUPPORTED)}"
         )
+    if name == "latex" and tex.is_asked_for():
+        tex.require()
 
 
 def start_afresh(app: Sphinx) -> None:
     """No page or download of an earlier build may outlive its source."""
     if app.builder.name == "linkcheck" and _in_the_sites_folder(app):
         app.outdir = app.builder.outdir = app.outdir.with_name("linkcheck")
-    elif Path(app.outdir, ".buildinfo").exists():  # Sphinx's own mark
+    elif any(Path(app.outdir, mark).exists() for mark in _MARKS):
         shutil.rmtree(app.outdir)
     Path(app.outdir).mkdir(exist_ok=True)
 
