@@ -45,6 +45,8 @@ sphinx:
     mathjax3_config:
       tex:
         packages: {"[-]": [noundefined]}  # an unknown macro is an error, which the tests see
+      options:
+        menuOptions: {settings: {inTabOrder: false}}  # or every formula is a tab stop
     html_context:
       default_mode: auto
     html_theme_options:

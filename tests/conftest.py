@@ -113,9 +113,10 @@ def tiny_book(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_site(tmp_path_factory):
-    """The tiny book, built once."""
+    """The tiny book, built once, as the workflow builds it."""
     book = _copy_tiny_book(tmp_path_factory.mktemp("built") / "tiny bóok")
-    result = book.build()
+    address = "https://github.com/OWNER/NAME"
+    result = book.build(SYMPERCEPTRON_REPOSITORY=address, SYMPERCEPTRON_COMMIT="0123abc")
     assert result.returncode == 0, result.stdout
     return book
 

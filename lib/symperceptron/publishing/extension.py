@@ -20,9 +20,11 @@ from sphinx.util import logging
 import symperceptron
 from symperceptron.publishing.common.rules import Integer
 from symperceptron.publishing.common.sources import LIBRARY, chapter_names, listed_chapters
-from symperceptron.publishing.site import builders, pages
+from symperceptron.publishing.site import builders, files, pages
+from symperceptron.publishing.site.articles import write_article
 from symperceptron.publishing.site.markup import add_markup
 from symperceptron.publishing.site.pdf import add_pdf
+from symperceptron.publishing.site.repository import add_repository
 from symperceptron.publishing.site.store import execute_chapters, store_folder
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", build.prepare, priority=100)  # before anything is written
     app.connect("env-get-outdated", lambda app, env, *changes: env.found_docs)
     app.connect("source-read", build.rewrite_source)
+    app.connect("doctree-read", files.name_after_chapters, priority=100)  # before Sphinx names them
+    app.connect("html-page-context", write_article)
     app.connect("html-page-context", build.choose_assets, priority=900)
     app.connect("html-page-context", _name_the_book)
     app.connect("build-finished", build.finish)
@@ -58,6 +62,7 @@ class _Build:
         try:
             builders.refuse_unsupported(app)
             self._refuse_another_library()
+            add_repository(app, self.root)
             self._wait_for_other_builds()
             self._execute(app.config.slowest_chapters)
         except (RuntimeError, ValueError) as error:
@@ -67,6 +72,7 @@ class _Build:
             raise SystemExit(130) from None
         builders.start_afresh(app)
         add_markup(app, self.chapters)
+        files.add_phone_pictures(app, self.chapters)
 
     def _refuse_another_library(self) -> None:
         own = self.root / "lib" / "symperceptron"

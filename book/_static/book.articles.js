@@ -1,0 +1,43 @@
+// The articles of other pages, which the build writes as scripts: see publishing/site/articles.py.
+
+const siteRoot = new URL(document.documentElement.dataset.content_root, location);
+const loadedArticles = new Map();
+
+/** The address of a page that Sphinx names like "chapters/model". */
+function addressOf(name) {
+  const inFolders = DOCUMENTATION_OPTIONS.BUILDER === "dirhtml";
+  return new URL(inFolders ? `${name}/`.replace(/(^|\/)index\/$/, "$1") : `${name}.html`, siteRoot);
+}
+
+function nameOf(address) {
+  return address.pathname.slice(siteRoot.pathname.length).replace(/\.html$|\/$/, "") || "index";
+}
+
+/** A promise of the page's article, as a document that is not shown. */
+function loadArticle(name) {
+  const load = (resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = new URL(`_articles/${name}.js`, siteRoot);
+    script.onload = () => resolve(new DOMParser().parseFromString(script.article, "text/html"));
+    script.onerror = () => {
+      loadedArticles.delete(name); // the network may come back
+      reject(new Error(`${script.src} could not be loaded`));
+    };
+    document.head.append(script);
+  };
+  if (!loadedArticles.has(name)) loadedArticles.set(name, new Promise(load));
+  return loadedArticles.get(name);
+}
+
+/** A copy of part of the page at `address`, to show on this one. */
+function quote(element, address) {
+  const copy = element.cloneNode(true);
+  for (const extra of copy.querySelectorAll(".headerlink, .downloads, source")) extra.remove();
+  for (const part of [copy, ...copy.querySelectorAll("*")]) {
+    part.removeAttribute("id");
+    for (const link of ["href", "src"].filter((name) => part.hasAttribute(name))) {
+      part.setAttribute(link, new URL(part.getAttribute(link), address));
+    }
+  }
+  return copy;
+}

@@ -1,0 +1,33 @@
+// A formula that is wider than its line breaks where TeX would break it, or else it scrolls.
+// It is a tab stop only while it scrolls.
+
+/** Typeset the maths that a script has put into `box`. */
+async function typeset(box) {
+  await MathJax.startup.promise;
+  await MathJax.typesetPromise([box]);
+  fitFormulas(box);
+}
+
+function fitFormulas(box) {
+  for (const sign of box.querySelectorAll("span.math mjx-math > mjx-mo")) {
+    const [relation, operation, comma] = ["[space='4']", "[space='3']", ":has(.mjx-c2C)"];
+    if (sign.matches(`${relation}, ${operation}, ${comma}`)) {
+      sign.after(document.createElement("mjx-may-break"));
+    }
+  }
+  for (const formula of box.querySelectorAll("mjx-container")) formulaSizes.observe(formula);
+}
+
+const formulaSizes = new ResizeObserver((changes) => {
+  // Italic letters may lean a pixel or two out of their box.
+  const tooWide = changes.map(({ target }) => target.firstChild.scrollWidth > target.clientWidth + 2);
+  changes.forEach(({ target }, i) => {
+    target.classList.toggle("scrolls", tooWide[i]);
+    target.tabIndex = tooWide[i] ? 0 : -1;
+  });
+});
+
+addEventListener("DOMContentLoaded", async () => {
+  await MathJax.startup.promise;
+  fitFormulas(document);
+});
