@@ -104,7 +104,10 @@ def test_results_without_a_teacher_have_no_overlap():
     ("call", "message"),
     [
         (lambda: Instance([[0, 1]], [1]), r"pass 2 \* x - 1"),
-        (lambda: Instance([[1, 257]], [1]), "got 257"),
+        (lambda: Instance([[1, -np.inf]], [1]), "got -inf"),
+        (lambda: Instance([[1, 1]], [1], teacher=[1, 257]), "got 257"),
+        (lambda: Instance.sample(MODEL, n=3, alpha=1, patterns="normal"), "'binary' or 'gaussian'"),
+        (lambda: Instance.sample(MODEL, n=3, alpha=1, patterns=np.eye(3)), "for your own"),
         (lambda: Instance([[1, np.nan]], [1]), "got nan"),
         (lambda: Instance([[True, True]], [1]), "type bool"),
         (lambda: Instance([[1, 1], [1]], [1, 1]), "unequal"),

@@ -41,16 +41,21 @@ RUN = {
         ("amp", 5, 20, {"iterations": 1000}),
     ],
 )
-def test_the_estimate_is_above_the_measured_peak_and_near_it(method, n, m, steps):
+@pytest.mark.parametrize("patterns", ["binary", "gaussian"])
+def test_the_estimate_is_above_the_measured_peak_and_near_it(method, n, m, steps, patterns):
     def work(**steps):
-        RUN[method](Instance.sample(MODEL, n=n, alpha=m / n, rng=0), MODEL, **steps)
+        RUN[method](
+            Instance.sample(MODEL, n=n, alpha=m / n, rng=0, patterns=patterns), MODEL, **steps
+        )
 
     work(**dict.fromkeys(steps, 1))  # compiling takes memory too
     tracemalloc.start()
     work(**steps)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak <= bytes_needed(method, n=n, m=m, **steps) <= 2.5 * peak
+    assert (
+        peak <= bytes_needed(method, n=n, m=m, binary=patterns == "binary", **steps) <= 2.5 * peak
+    )
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ _LISTS = {
     **{f"{name}s": (name, model_flags.meaning(name)) for name in model_flags.DEFAULTS},
     **{f"{name}s": (name, text) for name, text in model_flags.COPIES.items()},
     "theories": ("theory", "thresholds, states: rs (default), annealed"),
+    "patterns": ("patterns", "a simulation's entries: binary (±1, default), gaussian"),
     "sizes": ("n", "numbers of weights N (required for a simulation)"),
     "alphas": ("alpha", "examples per weight (required for a simulation, and for states)"),
     "seeds": ("seed", "one instance for each seed: 0:9 gives ten (default: 0)"),
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--wide", metavar="CSV", help="thresholds: also write a row for each model")
     grid = parser.add_argument_group("the grid")
     for name, (singular, meaning) in _LISTS.items():
-        flags = map(model_flags.flag, (name, singular))
+        flags = map(model_flags.flag, dict.fromkeys([name, singular]))
         grid.add_argument(*flags, nargs="+", action="extend", metavar="X", help=meaning)
     options = parser.add_argument_group("for every task")
     for name, meaning in _SINGLES.items():
@@ -106,7 +107,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _value(name: str, word: str) -> object:
     if name in model_flags.DEFAULTS:
         return model_flags.value(name, word)
-    if name in ("theory", "start"):
+    if name in ("theory", "start", "patterns"):
         return model_flags.word(name, word)
     number = typed_number(name, word)
     return (

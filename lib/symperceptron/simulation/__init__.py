@@ -3,9 +3,10 @@
 Nothing here knows the theory, so that each can check the other.
 """
 
-from symperceptron.simulation.enumeration import exact, exact_annealed
+from symperceptron.simulation.enumeration import exact
 from symperceptron.simulation.instance import Instance
 from symperceptron.simulation.lattice import effective_kappa
+from symperceptron.simulation.mean_z import exact_annealed
 from symperceptron.simulation.message_passing import amp
 from symperceptron.simulation.monte_carlo import metropolis
 

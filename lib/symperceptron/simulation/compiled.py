@@ -14,6 +14,8 @@ from platformdirs import user_cache_path
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+FREE_ORDER = {"reassoc", "contract"}  # lets a sum of floats use vector instructions
+
 # Compiled code raises none of these. They come from the cache, before the function has begun.
 _CACHE_ERRORS = (OSError, EOFError, pickle.UnpicklingError)
 
@@ -38,7 +40,7 @@ def _jit(
     # the user's own compiled functions are cached where they expect.
     config: Any = numba.config
     theirs, config.CACHE_DIR = config.CACHE_DIR, directory
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}} if reorder_sums else {}
+    options: dict[str, Any] = {"fastmath": FREE_ORDER} if reorder_sums else {}
     try:
         jit = numba.njit(cache=bool(directory), nogil=True, **options)
         return cast("Callable[Arguments, Result]", jit(function))

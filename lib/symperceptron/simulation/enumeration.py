@@ -1,4 +1,4 @@
-"""Exact sums at finite N: over all students of one instance, and over all instances too."""
+"""Exact sums over all students of one instance."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,24 +7,23 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import gammaln, logsumexp
 
-from symperceptron.copies import Copies, check_single
-from symperceptron.inputs import whole
+from symperceptron.copies import Copies
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
+from symperceptron.simulation import real_patterns
 from symperceptron.simulation.compiled import compiled
+from symperceptron.simulation.inputs import Integers
 from symperceptron.simulation.instance import (
     Instance,
     check_arguments,
     check_memory,
-    number_of_examples,
+    is_binary,
     reported_overlap,
 )
-from symperceptron.simulation.lattice import cost_tables
+from symperceptron.simulation.lattice import action_table, over_temperature
 
 MOST_ENUMERATED = 32
-MOST_ANNEALED = 5000
 
 # A student this far, in H/T, above the best at its distance is left out: 2^32 of them add 1e-17.
 _NEGLIGIBLE = 62.0
@@ -123,6 +122,28 @@ def exact(instance: Instance, model: Model | Copies) -> Enumeration:
     check_enumerable(n)
     check_memory("exact", instance)
     reference = np.ones(n, dtype=np.int64) if instance.teacher is None else instance.teacher
+    images = 2 if model.even else 1  # the students that each visit stands for
+    add_up = _totals_of_signs if is_binary(instance.patterns) else _totals_of_reals
+    totals = np.zeros((n + 1, 3))
+    totals[:, 0] = np.finfo(float).max
+    add_up(instance, model, reference, 2**n // images, totals)
+
+    least, weights, weighted_actions = totals.T
+    if not weights.any():
+        raise _no_student(m, model)
+    scale = np.exp(least.min() - least)
+    visited = float((weights * scale).sum())
+    free_entropy = (math.log(images * visited) - float(least.min())) / n
+    mean = float((weighted_actions * scale).sum()) / visited / n
+    overlaps = _overlaps(instance, model, np.arange(n + 1), weights * scale / visited)
+    return Enumeration(free_entropy, model.temperature * mean, free_entropy + mean, *overlaps)
+
+
+def _totals_of_signs(
+    instance: Instance, model: Model, reference: Integers, students: int, totals: Floats
+) -> None:
+    """Add the first ``students`` of the Gray code to the ``totals`` of :func:`_visit`."""
+    n, m = instance.n, instance.m
     # Examples are padded to whole blocks with a third label, which costs nothing.
     padded = m + -m % (2 * _BLOCK)
     # After the last of all 2^n students the code flips one bit more, whose steps are zero.
@@ -132,24 +153,31 @@ def exact(instance: Instance, model: Model | Copies) -> Enumeration:
     sums = (-steps.sum(axis=0) // 2).astype(np.int8)
     # Indexed by the byte that holds ξ·w, so negative sums count from the end.
     actions, signed = np.zeros((3, 256)), np.arange(-n, n + 1)
-    actions[:2, signed] = _actions(model, n)
-
-    totals = np.zeros((n + 1, 3))
-    totals[:, 0] = np.finfo(float).max
-    images = 2 if model.even else 1  # the students that each visit stands for
-    students, batch = 2**n // images, max(_WORK_PER_CALL // max(padded, 1), 1)
+    actions[:2, signed] = action_table(model, signed / math.sqrt(n))
+    batch = max(_WORK_PER_CALL // max(padded, 1), 1)
     for first in range(0, students, batch):
         _visit(steps, sums, rows, actions, first, min(first + batch, students), totals)
 
-    least, weights, weighted_actions = totals.T
-    if not weights.any():
-        raise _no_student(m, model)
-    scale = np.exp(least.min() - least)
-    visited = float((weights * scale).sum())
-    free_entropy = (math.log(images * visited) - float(least.min())) / n
-    action = float((weighted_actions * scale).sum()) / visited / n
-    overlaps = _overlaps(instance, model, np.arange(n + 1), weights * scale / visited)
-    return Enumeration(free_entropy, model.temperature * action, free_entropy + action, *overlaps)
+
+def _totals_of_reals(
+    instance: Instance, model: Model, reference: Integers, students: int, totals: Floats
+) -> None:
+    """The same for real patterns, with one least action for all distances."""
+    landscape = real_patterns.lay_out(instance, model)
+    sums, batch = reference @ landscape.columns, 2**12
+    for first in range(0, students, batch):
+        found = np.empty((min(batch, students - first), 3))
+        real_patterns.visit(landscape, reference.astype(float), first, sums, found)
+        distances, actions = (
+            found[:, 0].astype(np.intp),
+            over_temperature(model, found[:, 1], found[:, 2]),
+        )
+        least = min(totals[0, 0], actions.min())
+        totals[:, 1:] *= math.exp(least - totals[0, 0])
+        totals[:, 0], kept = least, actions <= least + _NEGLIGIBLE
+        weights = np.exp(least - actions[kept])
+        for column, terms in ((1, weights), (2, weights * actions[kept])):
+            totals[:, column] += np.bincount(distances[kept], terms, len(totals))
 
 
 def _no_student(m: int, model: Model) -> ValueError:
@@ -178,8 +206,10 @@ def _exact_copies(instance: Instance, copies: Copies) -> Enumeration:
     check_enumerable(n, y)
     bits = (np.arange(2**n)[:, None] >> np.arange(n)) & 1  # where a student is not the reference
     students = (1 - 2 * bits) * (1 if instance.teacher is None else instance.teacher)
-    table, rows = _actions(model, n), (instance.labels == -1).astype(np.intp)
-    actions = np.array([table[rows, n + instance.patterns @ w].sum() for w in students])
+    each = ((instance.labels, instance.patterns @ w / math.sqrt(n)) for w in students)
+    actions = np.array(
+        [over_temperature(model, model.cost(*x), model.errors(*x)).sum() for x in each]
+    )
     if (least := actions.min()) == np.inf:
         raise _no_student(instance.m, model)
     # In base y + 1, digit i of a code counts the copies that differ from the reference in weight i.
@@ -200,10 +230,10 @@ def _exact_copies(instance: Instance, copies: Copies) -> Enumeration:
     Z, aligned = float(last.sum()), J * (y - 1) / 2
     free_entropy = (math.log(Z) / y - float(least)) / n + aligned
     q1 = 1 - 4 * float(parted.sum()) / (Z * n * y * (y - 1))
-    action = float(last[last > 0] @ actions[last > 0]) / (Z * n)
-    entropy = free_entropy + action - aligned * q1
+    mean = float(last[last > 0] @ actions[last > 0]) / (Z * n)
+    entropy = free_entropy + mean - aligned * q1
     overlaps = _overlaps(instance, model, bits.sum(axis=1), last / Z)
-    return Enumeration(free_entropy, model.temperature * action, entropy, *overlaps, q1)
+    return Enumeration(free_entropy, model.temperature * mean, entropy, *overlaps, q1)
 
 
 def check_enumerable(n: int, count: int = 1) -> None:
@@ -218,57 +248,3 @@ def check_enumerable(n: int, count: int = 1) -> None:
             f"exact visits all 2^n students, so n must be at most {MOST_ENUMERATED}, got {n}: "
             "use metropolis for a larger one"
         )
-
-
-def exact_annealed(model: Model, *, n: int, alpha: float) -> float:
-    """ln E[Z] / N, averaged exactly over all instances of N ≤ 5000 weights and M = αN examples.
-
-    E[Z] = Σ_d C(N, d) G(d)^M, where G(d) is the mean Boltzmann weight of one example for a
-    student who differs from the teacher in d weights. See :doc:`/chapters/finite_size`.
-
-    Example:
-        >>> round(exact_annealed(Model(kappa=1.0), n=15, alpha=0), 4)  # ln 2
-        0.6931
-    """
-    check_single(model)
-    n = whole("n", n, 1, MOST_ANNEALED)
-    m = number_of_examples(n, alpha)
-    actions = _actions(model, n)
-    if model.noise:  # the row is then the label before any flip
-        kept, flipped = math.log1p(-model.noise), math.log(model.noise)
-        actions = -np.logaddexp(kept - actions, flipped - actions[::-1])
-    lost = -np.expm1(-actions)
-    rows = (model.label(np.arange(-n, n + 1) / math.sqrt(n)) == -1).astype(np.intp)
-
-    def log_weight(d: int) -> float:
-        # ξ·w0 = a + b and ξ·w = a − b, with b from the weights that differ.
-        (a, chance_a), (b, chance_b) = _sums_of_signs(n - d), _sums_of_signs(d)
-        cells = rows[n + a[:, None] + b], n + a[:, None] - b
-        loss = np.einsum("a,ab,b", chance_a, lost[cells], chance_b)
-        # 1 − G keeps the digits of a G near 1, which M multiplies, but loses those of a small G.
-        if loss < 0.999:
-            return math.log1p(-loss)
-        return float(logsumexp(np.log(np.outer(chance_a, chance_b)) - actions[cells]))
-
-    distances = np.arange(n + 1)
-    alike = np.minimum(distances, n - distances) if model.even else distances
-    log_weights = np.array([log_weight(d) if m else 0.0 for d in range(alike.max() + 1)])[alike]
-    return float(logsumexp(_log_binomial(n, distances) + m * log_weights)) / n
-
-
-def _actions(model: Model, n: int) -> Floats:
-    """V/T by label, for ξ·w from −N to N. At T = 0 every error is forbidden."""
-    costs, errors = cost_tables(model, np.arange(-n, n + 1) / math.sqrt(n))
-    return costs / model.temperature if model.temperature else np.where(errors, np.inf, 0.0)
-
-
-def _log_binomial(n: int, k: NDArray[np.intp]) -> Floats:
-    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
-
-
-def _sums_of_signs(count: int) -> tuple[NDArray[np.intp], Floats]:
-    """The values of a sum of ``count`` random signs and their chances, down to 1e-20."""
-    heads = np.arange(count + 1)
-    chances = np.exp(_log_binomial(count, heads) - count * math.log(2))
-    kept = chances > 1e-20
-    return 2 * heads[kept] - count, chances[kept] / chances.sum()

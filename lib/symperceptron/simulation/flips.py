@@ -173,9 +173,9 @@ def _step(_: Any, sizes: Any, word: Any, outward: Any) -> Any:
 @compiled()
 def run_sweeps(
     landscape: Landscape,
-    all_weights: Integers,
     all_sizes: Sums,
     all_negative: Words,
+    all_weights: Integers,
     teacher: Integers,
     start: Integers,
     temperatures: Floats,

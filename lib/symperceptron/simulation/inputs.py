@@ -1,6 +1,7 @@
 """Checks on the arguments that the simulations share, and their random streams."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,14 +9,38 @@ from numpy.typing import ArrayLike, NDArray
 from symperceptron.simulation.memory import require_memory
 
 Integers = NDArray[np.int64]
+Patterns = NDArray[np.int8] | NDArray[np.float64]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
+LARGEST_ENTRY = 1e12
+
+_FROM_BITS = "; for data in 0 and 1, pass 2 * x - 1"
 _STREAMS = ("instance", "metropolis", "amp", "plant")
 _ROWS_AT_ONCE = 256
 
 
 def signs(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[np.int8]:
-    """Return a read-only copy of an array of ±1. A letter in ``shape`` stands for any length."""
+    """Return a copy of an array of ±1. A letter in ``shape`` stands for any length."""
+    array = _numbers(name, values, shape)
+    if (wrong := _first(array, lambda rows: np.abs(rows) != 1)) is not None:
+        hint = _FROM_BITS if wrong == 0 else ""
+        raise ValueError(f"{name} must hold only +1 and -1, got {wrong}{hint}")
+    return _copy(name, array, np.int8)
+
+
+def patterns_from(values: ArrayLike) -> Patterns:
+    """Return a copy of M × N numbers: as bytes if all are ±1, and otherwise as floats."""
+    array = _numbers("patterns", values, ("M", "N"))
+    if _first(array, lambda rows: np.abs(rows) != 1) is None:
+        return _copy("patterns", array, np.int8)
+    if (wrong := _first(array, lambda rows: ~(np.abs(rows) <= LARGEST_ENTRY))) is not None:
+        raise ValueError(f"patterns must hold numbers within ±{LARGEST_ENTRY:g}, got {wrong}")
+    if _first(array, lambda rows: (rows != 0) & (rows != 1)) is None:
+        raise ValueError(f"patterns hold only 0 and 1, and so are not centred{_FROM_BITS}")
+    return _copy("patterns", array, np.float64)
+
+
+def _numbers(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[Any]:
     wanted = f"{name} must be an array of shape ({', '.join(map(str, shape))})"
     try:
         array = np.asarray(values)
@@ -27,16 +52,22 @@ def signs(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray
     ):
         raise ValueError(f"{wanted}, got shape {array.shape}")
     if array.dtype.kind not in "iuf":
-        raise ValueError(f"{name} must hold the numbers +1 and -1, got the type {array.dtype}")
-    require_memory(array.size, f"a copy of {name}")
+        raise ValueError(f"{name} must hold numbers such as +1 and -1, got the type {array.dtype}")
+    return array
+
+
+def _first(array: NDArray[Any], test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> Any:
+    """The first entry that meets the test, or None. A few rows at a time, to spare the memory."""
     for first in range(0, len(array), _ROWS_AT_ONCE):
         rows = array[first : first + _ROWS_AT_ONCE]
-        if (wrong := rows[np.abs(rows) != 1]).size:
-            hint = "; for data in 0 and 1, pass 2 * x - 1" if wrong[0] == 0 else ""
-            raise ValueError(f"{name} must hold only +1 and -1, got {wrong[0]}{hint}")
-    copy = np.array(array, dtype=np.int8, order="C")
-    copy.flags.writeable = False
-    return copy
+        if (found := rows[test(rows)]).size:
+            return found[0]
+    return None
+
+
+def _copy(name: str, array: NDArray[Any], kind: type[np.number[Any]]) -> NDArray[Any]:
+    require_memory(array.size * np.dtype(kind).itemsize, f"a copy of {name}")
+    return np.array(array, dtype=kind, order="C")
 
 
 def stream(

@@ -11,9 +11,11 @@ from symperceptron.copies import Copies, check_single, unpacked
 from symperceptron.inputs import checked_alpha, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
-from symperceptron.simulation.inputs import Integers, Seed, signs, stream
-from symperceptron.simulation.lattice import MOST_WEIGHTS, cost_tables
+from symperceptron.simulation.inputs import Integers, Patterns, Seed, patterns_from, signs, stream
+from symperceptron.simulation.lattice import MOST_WEIGHTS, action_table
 from symperceptron.simulation.memory import bytes_needed, require_memory
+
+PATTERNS = ("binary", "gaussian")
 
 
 def number_of_examples(n: int, alpha: float) -> int:
@@ -23,13 +25,17 @@ def number_of_examples(n: int, alpha: float) -> int:
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Instance:
-    """M labelled patterns of N entries ±1. Draw one with :meth:`sample`, or pass your own.
+    """M labelled patterns of N entries. Draw one with :meth:`sample`, or pass your own.
 
-    The arrays are read-only copies. Patterns take a byte an entry, so widen them before you
+    The arrays are read-only copies. Patterns of ±1 take a byte an entry, so widen them before you
     multiply them by each other. Labels and weights are 64-bit integers.
 
+    Other patterns take eight bytes an entry, and are slower. The theory is the same for them if the
+    entries are independent, with mean 0 and variance 1: standardize your own data. A field within
+    rounding of the margin may fall on either side of it.
+
     Args:
-        patterns: An M × N array of ±1.
+        patterns: An M × N array of real numbers. One of only 0 and 1 is refused.
         labels: M labels ±1. With the symmetric rule, +1 is inside the margin.
         teacher: N weights ±1. Without them, results have no overlap.
 
@@ -40,21 +46,19 @@ class Instance:
         [1.0, 2.0]
     """
 
-    patterns: NDArray[np.int8]
+    patterns: Patterns
     labels: Integers
     teacher: Integers | None
 
     def __init__(
         self, patterns: ArrayLike, labels: ArrayLike, *, teacher: ArrayLike | None = None
     ) -> None:
-        self._fill(signs("patterns", patterns, ("M", "N")), labels, teacher)
+        self._fill(patterns_from(patterns), labels, teacher)
 
-    def _fill(
-        self, patterns: NDArray[np.int8], labels: ArrayLike, teacher: ArrayLike | None
-    ) -> None:
+    def _fill(self, patterns: Patterns, labels: ArrayLike, teacher: ArrayLike | None) -> None:
         m, n = patterns.shape
         whole("the length of a pattern", n, 1, MOST_WEIGHTS)
-        arrays: dict[str, NDArray[np.signedinteger] | None] = {
+        arrays: dict[str, Patterns | Integers | None] = {
             "patterns": patterns,
             "labels": signs("labels", labels, (m,)).astype(np.int64),
             "teacher": None
@@ -67,28 +71,48 @@ class Instance:
             object.__setattr__(self, name, array)
 
     @classmethod
-    def sample(cls, model: Model | Copies, *, n: int, alpha: float, rng: Seed = None) -> "Instance":
+    def sample(
+        cls,
+        model: Model | Copies,
+        *,
+        n: int,
+        alpha: float,
+        rng: Seed = None,
+        patterns: str = "binary",
+    ) -> "Instance":
         """Draw a teacher and M = αN (rounded) patterns, and label them by the model's rule.
 
-        Each label is then flipped with the probability ``model.noise``. With one seed and one N,
-        a larger α keeps the teacher, the examples and their flips, and adds more. More noise
-        keeps the flips too, and adds more.
+        The entries of ``patterns`` are ``"binary"`` (±1) or ``"gaussian"``. Each label is then
+        flipped with the probability ``model.noise``. With one seed and one N, a larger α keeps the
+        teacher, the examples and their flips, and adds more. More noise keeps the flips too, and
+        adds more.
         """
-        model, m, n = unpacked(model)[0], number_of_examples(n, alpha), int(n)
+        if not (isinstance(patterns, str) and patterns in PATTERNS):
+            raise ValueError(
+                f"patterns must be 'binary' or 'gaussian', got {patterns!r:.40}: "
+                "for your own, call Instance(patterns, labels)"
+            )
+        model, m, n, binary = (
+            unpacked(model)[0],
+            number_of_examples(n, alpha),
+            int(n),
+            patterns == "binary",
+        )
         require_memory(
-            bytes_needed("instance", n=n, m=m), f"an instance with n = {n} and {m} examples"
+            bytes_needed("instance", n=n, m=m, binary=binary),
+            f"an instance with n = {n} and {m} examples",
         )
         generator = stream(rng, "instance")
         # Row 0 is the teacher. All is done in place, so that no second copy is ever needed.
-        rows = generator.integers(0, 2, size=(m + 1, n), dtype=np.int8)
+        rows = generator.integers(0, 2, size=(m + 1 if binary else 1, n), dtype=np.int8)
         rows *= 2
         rows -= 1
-        teacher, patterns = rows[0], rows[1:]
-        labels = model.label(sums(patterns, teacher) / math.sqrt(n))
+        teacher, entries = rows[0], rows[1:] if binary else generator.standard_normal((m, n))
+        labels = model.label(sums(entries, teacher) / math.sqrt(n))
         # The flips have a stream of their own, which does not depend on the number of patterns.
         labels[generator.spawn(1)[0].random(m) < model.noise] *= -1
         instance = cls.__new__(cls)
-        instance._fill(patterns, labels, teacher)
+        instance._fill(entries, labels, teacher)
         return instance
 
     @classmethod
@@ -98,9 +122,9 @@ class Instance:
         """Draw a student, and M = αN examples for which it is a sample at the model's temperature.
 
         Return the instance, which has no teacher, and the student. Labels are as often +1 as a
-        teacher's, and each pattern is drawn with the weight exp(−V/T) for that student. In the
-        paramagnet, up to the Kauzmann transition, such an instance is typical to leading order in
-        N. The sign rule has no paramagnet, and is refused. See :doc:`/chapters/glass`.
+        teacher's, and each pattern of ±1 is drawn with the weight exp(−V/T) for that student. In
+        the paramagnet, up to the Kauzmann transition, such an instance is typical to leading order
+        in N. The sign rule has no paramagnet, and is refused. See :doc:`/chapters/glass`.
 
         Example:
             >>> Instance.plant(Model(kappa=0.5, temperature=0.2), n=101, alpha=1, rng=0)[0]
@@ -153,8 +177,7 @@ def _planted_examples(
     fields, log_ways = (2 * counts - n) / math.sqrt(n), -betaln(counts + 1, n - counts + 1)
     inside = softmax(log_ways)[model.label(fields) == 1].sum()
     labels = np.where(generator.random(m) < model.noise + (1 - 2 * model.noise) * inside, 1, -1)
-    costs, errors = cost_tables(model, fields)
-    actions = costs / model.temperature if model.temperature else np.where(errors, np.inf, 0)
+    actions = action_table(model, fields)
     agreements = np.zeros(m, dtype=np.int64)
     for label, action in zip((1, -1), actions, strict=True):
         if size := np.count_nonzero(labels == label):
@@ -179,9 +202,14 @@ def _signs_with_counts(
     return rows
 
 
-def sums(patterns: NDArray[np.int8], weights: NDArray[np.int8]) -> NDArray[np.int32]:
-    """The integers ξ·w. Unlike ``@``, einsum widens the patterns a few at a time."""
-    return np.asarray(np.einsum("mn,n->m", patterns, weights, dtype=np.int32))
+def is_binary(patterns: Patterns) -> bool:
+    return patterns.dtype == np.int8
+
+
+def sums(patterns: Patterns, weights: NDArray[np.int8]) -> NDArray[np.int32 | np.float64]:
+    """ξ·w for each pattern. Unlike ``@``, einsum widens patterns of ±1 a few at a time."""
+    kind = np.result_type(patterns, np.int32)
+    return np.asarray(np.einsum("mn,n->m", patterns, weights, dtype=kind))
 
 
 def reported_overlap(model: Model, R: ArrayLike) -> Floats:
@@ -191,11 +219,11 @@ def reported_overlap(model: Model, R: ArrayLike) -> Floats:
 
 def check_memory(method: str, instance: Instance, *, count: int = 1, **steps: int) -> None:
     """Refuse a simulation that would not fit beside its instance. ``steps`` sizes its history."""
-    n, m = instance.n, instance.m
+    n, m, binary = instance.n, instance.m, is_binary(instance.patterns)
     held = instance.patterns.nbytes + instance.labels.nbytes
     length = "".join(f" for {number} {name}" for name, number in steps.items())
     require_memory(
-        bytes_needed(method, n=n, m=m, count=count, **steps) - held,
+        bytes_needed(method, n=n, m=m, count=count, binary=binary, **steps) - held,
         f"{method}{length} with n = {n} and {m} examples",
     )
 

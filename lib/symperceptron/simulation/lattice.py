@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from symperceptron.inputs import whole
 from symperceptron.model import Model
@@ -19,7 +19,7 @@ def effective_kappa(kappa: float, *, n: int) -> float:
     Fields lie on a lattice of step 2/√N, and every margin between two neighbours gives the same
     labels. The midpoint is the one for which the theory errs by 1/N, and not by 1/√N. See
     :doc:`/chapters/finite_size`. The same goes for a ``student_kappa``. The sign rule has its
-    threshold at such a midpoint if N is odd.
+    threshold at such a midpoint if N is odd. Gaussian patterns have no lattice, and need none.
 
     Example:
         >>> round(effective_kappa(1.5, n=1001), 3)
@@ -49,3 +49,13 @@ def cost_tables(model: Model, fields: Floats) -> tuple[Floats, NDArray[np.bool_]
     """The cost at each field, and whether it is an error. Row 0 is the label +1, and row 1 −1."""
     labels = np.array([[1], [-1]])
     return model.cost(labels, fields), model.errors(labels, fields)
+
+
+def action_table(model: Model, fields: Floats) -> Floats:
+    """V/T, in the same rows."""
+    return over_temperature(model, *cost_tables(model, fields))
+
+
+def over_temperature(model: Model, energy: Floats, errors: ArrayLike) -> Floats:
+    """An energy over T. At T = 0 every error is forbidden."""
+    return energy / model.temperature if model.temperature else np.where(errors, np.inf, 0.0)

@@ -7,12 +7,12 @@ from pathlib import Path
 import psutil
 
 # Bytes at the peak, with a margin over what tests/simulation/test_memory.py measures:
-# for each entry of a pattern, for each example, and for each weight.
+# for each entry of a pattern of ±1, of a real pattern, for each example, and for each weight.
 _BYTES = {
-    "instance": (1, 32, 16),
-    "exact": (3, 32, 0),
-    "metropolis": (1.125, 64, 280),
-    "amp": (1, 88, 440),
+    "instance": (1, 8, 32, 16),
+    "exact": (3, 16, 32, 0),
+    "metropolis": (1.125, 16, 64, 280),
+    "amp": (1, 8, 88, 440),
 }
 _BYTES_PER_SWEEP = 176
 _BYTES_PER_ITERATION = 440
@@ -36,13 +36,21 @@ _CGROUP_FILES = {
 
 
 def bytes_needed(
-    method: str, *, n: int, m: int, sweeps: int = 0, iterations: int = 0, count: int = 1
+    method: str,
+    *,
+    n: int,
+    m: int,
+    sweeps: int = 0,
+    iterations: int = 0,
+    count: int = 1,
+    binary: bool = True,
 ) -> float:
     """The peak memory of drawing an instance and running ``method`` on it.
 
     ``method`` is ``"exact"``, ``"metropolis"``, ``"amp"``, or ``"instance"`` for the draw alone.
     """
-    per_entry, per_example, per_weight = _BYTES[method]
+    per_sign, per_real, per_example, per_weight = _BYTES[method]
+    per_entry = per_sign if binary else per_real
     history = sweeps * _BYTES_PER_SWEEP + iterations * _BYTES_PER_ITERATION
     copies = (count - 1) * (10 * m + 32 * n) + (count > 1) * 48 * sweeps
     return float(m * (n * per_entry + per_example) + n * per_weight + history + copies)

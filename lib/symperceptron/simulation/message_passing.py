@@ -13,11 +13,12 @@ from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 from symperceptron.simulation.compiled import compiled
-from symperceptron.simulation.inputs import Integers, Seed, stream
+from symperceptron.simulation.inputs import Integers, Patterns, Seed, stream
 from symperceptron.simulation.instance import (
     Instance,
     check_arguments,
     check_memory,
+    is_binary,
     reported_overlap,
 )
 
@@ -61,7 +62,7 @@ class Estimate:
 
 # NumPy would widen all the patterns to eight bytes an entry for each product.
 @compiled(reorder_sums=True)
-def _forward(patterns: NDArray[np.int8], vector: Floats) -> Floats:
+def _forward(patterns: Patterns, vector: Floats) -> Floats:
     """A x, where A = ξ/√N."""
     m, n = patterns.shape
     product = np.empty(m)
@@ -74,7 +75,7 @@ def _forward(patterns: NDArray[np.int8], vector: Floats) -> Floats:
 
 
 @compiled(reorder_sums=True)
-def _backward(patterns: NDArray[np.int8], vector: Floats) -> Floats:
+def _backward(patterns: Patterns, vector: Floats) -> Floats:
     """Aᵀ y."""
     m, n = patterns.shape
     product = np.zeros(n)
@@ -101,7 +102,8 @@ def amp(
 
         ω = A m − v f,   f = f_σ(ω, v),   m = tanh(Aᵀ f − m Σ_μ ∂ω f / N).
 
-    The derivation assumes independent random patterns and a large N.
+    The derivation assumes a large N, and independent entries of mean 0 and variance 1. If their
+    mean square is not 1, it multiplies v and the last sum.
 
     Args:
         instance: The examples. The teacher is used only to report the overlap.
@@ -129,23 +131,25 @@ def amp(
     n, patterns, channel = instance.n, instance.patterns, Channel.student(model)
     teacher = np.zeros(n) if instance.teacher is None else instance.teacher
     groups = _groups(instance.labels)
-    means, past_f = _first_messages(instance, model, start, stream(rng, "amp"))
+    binary = is_binary(patterns)
+    power = 1.0 if binary else float(np.vdot(patterns, patterns)) / max(patterns.size, 1) or 1.0
+    means, past_f = _first_messages(instance, channel, power, start, stream(rng, "amp"))
     h = np.arctanh(np.clip(means, -1 + 1e-9, 1 - 1e-9))
     f, df = np.empty((2, instance.m))
     # At even N a field can lie on a threshold at 0. The channel would take it for half an error,
     # and push until the teacher is lost, so the threshold is moved midway to the next field.
-    offset = 1 / math.sqrt(n) if n % 2 == 0 and model.student_interval[0] == 0 else 0.0
+    offset = 1 / math.sqrt(n) if binary and n % 2 == 0 and model.student_interval[0] == 0 else 0.0
 
     rows = [((means * teacher).mean(), (means**2).mean(), math.nan)]
     converged = False
     while not converged and len(rows) <= iterations:
-        # Fields lie on a lattice of step 2/√N. A narrower Gaussian would miss the margin, so
+        # One flip moves a field by about 2/√N. A narrower Gaussian would miss the margin, so
         # every f would vanish and a student who has found the teacher would forget it.
-        v = max(1 - rows[-1][1], 1 / n)
+        v = power * max(1 - rows[-1][1], 1 / n)
         omega = _forward(patterns, means) - v * past_f
         for label, group in groups:
             _, f[group], df[group], _ = channel(label, omega[group] + offset, v)
-        target = _backward(patterns, f) - means * df.sum() / n
+        target = _backward(patterns, f) - means * power * df.sum() / n
         change = math.sqrt(((np.tanh(target) - means) ** 2).mean())
         # h and f are damped alike, so that v f still cancels the echo of f in A m. Damping the
         # means alone breaks that, and drives the iteration to a state with no overlap.
@@ -180,7 +184,11 @@ def _groups(labels: Integers) -> list[tuple[int, NDArray[np.intp]]]:
 
 
 def _first_messages(
-    instance: Instance, model: Model, start: str | ArrayLike, generator: np.random.Generator
+    instance: Instance,
+    channel: Channel,
+    power: float,
+    start: str | ArrayLike,
+    generator: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """The first means, and the f that is taken to have made them."""
     n, patterns, silent = instance.n, instance.patterns, np.zeros(instance.m)
@@ -191,10 +199,11 @@ def _first_messages(
         return means.astype(float), silent
     if start not in STARTS:
         raise ValueError(f"start must be 'spectral', 'random' or {n} means, got {start!r}")
-    if start == "spectral" and not model.even:  # zero is then no fixed point
+    if start == "spectral" and not channel.even:  # zero is then no fixed point
         return np.zeros(n), silent
     noise = generator.standard_normal(n)
-    inside, outside = (c / (1 + c) for c in map(Channel.student(model).curvature, (1, -1)))
+    responses = (channel(label, 0, power) for label in (1, -1))
+    inside, outside = (float(r.df / (1 + power * r.df)) for r in responses)
     gains = np.where(instance.labels == 1, inside, outside)
     # With no positive gain and few examples, the top eigenvalue is 0 and names no direction.
     if start == "random" or n < 3 or (instance.m < n and not (gains > 0).any()):

@@ -1,6 +1,8 @@
 """Metropolis sampling of the student's weights, at one temperature or on a schedule."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,12 +12,13 @@ from symperceptron.copies import Copies, unpacked
 from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
-from symperceptron.simulation.flips import pack, run_sweeps, running_sums
+from symperceptron.simulation import flips, real_patterns
 from symperceptron.simulation.inputs import Integers, Seed, signs, stream
 from symperceptron.simulation.instance import (
     Instance,
     check_arguments,
     check_memory,
+    is_binary,
     reported_overlap,
 )
 
@@ -89,21 +92,17 @@ def metropolis(
     generator = stream(rng, "metropolis")
     weights = _first_weights(instance, count, start, generator)
 
-    landscape = pack(instance, model)
-    sums = (running_sums(instance, model, landscape, row) for row in weights)
-    sizes, negative = map(np.array, zip(*sums, strict=True))
+    run_sweeps = _sampler(instance, model, weights)
     teacher = np.zeros_like(weights[0]) if instance.teacher is None else instance.teacher.copy()
     origin = weights.copy()
 
     record = np.zeros((len(temperatures), 5 if count == 1 else 7))
-    batch = max(_WORK_PER_CALL // (count * n * (m + 1000)), 1)
+    work = count * n * (m + 1000) * (1 if is_binary(instance.patterns) else 8)
+    batch = max(_WORK_PER_CALL // work, 1)
     for first in range(0, len(temperatures), batch):
         part = slice(first, first + batch)
         run_sweeps(
-            landscape,
             weights,
-            sizes,
-            negative,
             teacher,
             origin,
             temperatures[part],
@@ -114,7 +113,7 @@ def metropolis(
         )
 
     record[:, :5] /= count
-    agreement, energy, errors, flips, memory, *together = record.T
+    agreement, energy, errors, accepted, memory, *together = record.T
     overlaps, errors = agreement / n, errors if together else errors.astype(np.int64)
     history = pd.DataFrame(
         {
@@ -123,7 +122,7 @@ def metropolis(
             **({} if instance.teacher is None else {"overlap": overlaps}),
             "energy": energy / n,
             "errors": errors,
-            "acceptance": flips / n,
+            "acceptance": accepted / n,
             "start_overlap": memory / n,
         }
     )
@@ -134,6 +133,16 @@ def metropolis(
     overlap = None if instance.teacher is None else float(overlaps[-1])
     last = weights if together else weights[0]
     return Chain(overlap, float(energy[-1]) / n, errors[-1].item(), last, history)
+
+
+def _sampler(instance: Instance, model: Model, weights: Integers) -> Callable[..., None]:
+    """The inner loop for these patterns, with the fields that it keeps up to date."""
+    if is_binary(instance.patterns):
+        packed = flips.pack(instance, model)
+        sums = (flips.running_sums(instance, model, packed, row) for row in weights)
+        return partial(flips.run_sweeps, packed, *map(np.array, zip(*sums, strict=True)))
+    plain = real_patterns.lay_out(instance, model)
+    return partial(real_patterns.run_sweeps, plain, weights @ plain.columns)
 
 
 def _temperatures(model: Model, sweeps: int | None, schedule: ArrayLike | None) -> Floats:

@@ -19,7 +19,7 @@ _BYTES_PER_TASK = 4500  # the task, its results and its row of the table, in the
 
 # The settings that take a list go by their plural.
 _PLURALS = {name: f"{name}s" for name in (*MODEL, *COPIES, "alpha", "start", "seed")}
-_PLURALS |= {"theory": "theories", "n": "sizes"}
+_PLURALS |= {"theory": "theories", "n": "sizes", "patterns": "patterns"}
 
 # Each returns its value in one form, so that 1 and 1.0 are the same task.
 _CHECKS: dict[str, Callable[[Any], object]] = {
@@ -59,7 +59,7 @@ def grid(name: str, settings: Mapping[str, Any]) -> list[Task]:
 
         for model in models:
             check_warm(model_of(model))
-    if axes.get("effective_kappa") == [True]:
+    if axes.get("effective_kappa") == [True] and "binary" in axes["patterns"]:
         for model, n in itertools.product(models, axes["n"]):
             model_of(model | {"effective_kappa": True, "n": n})
     others = _combinations(axes)

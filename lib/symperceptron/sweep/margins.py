@@ -3,7 +3,7 @@
 import math
 
 from symperceptron.simulation import effective_kappa
-from symperceptron.sweep.methods import MARGINS, Task
+from symperceptron.sweep.methods import MARGINS, Task, moves_margins
 
 _NEGLIGIBLE = 0.002  # of the margin
 _MOST_NOTES = 5
@@ -11,7 +11,7 @@ _MOST_NOTES = 5
 
 def moved_margins(tasks: list[Task]) -> list[str]:
     """A sentence for each margin and size, from the largest move down."""
-    moving = (task for task in tasks if task.get("effective_kappa"))
+    moving = filter(moves_margins, tasks)
     asked = {(name, t[name], t["n"]) for t in moving for name in MARGINS if t[name] is not None}
     moves = sorted(((abs(_move(kappa, n)), name, kappa, n) for name, kappa, n in asked))[::-1]
     notes = []

@@ -11,6 +11,7 @@ from symperceptron import simulation
 from symperceptron.copies import Copies, coupled
 from symperceptron.model import Model
 from symperceptron.simulation import message_passing, monte_carlo
+from symperceptron.simulation.instance import PATTERNS
 from symperceptron.simulation.lattice import effective_model
 
 Task = dict[str, Any]  # the method, and one value for each of its settings
@@ -43,10 +44,15 @@ class Method:
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
+def moves_margins(task: Task) -> bool:
+    """Only patterns of ±1 have an effective margin."""
+    return bool(task.get("effective_kappa")) and task.get("patterns", "binary") == "binary"
+
+
 def model_of(task: Task) -> Model:
     """The model that a task solves or simulates."""
     model = Model(**{name: task[name] for name in MODEL})
-    if not task.get("effective_kappa"):
+    if not moves_margins(task):
         return model
     try:
         return effective_model(model, n=task["n"])
@@ -61,7 +67,9 @@ def students_of(task: Task) -> Model | Copies:
 
 def _problem(task: Task) -> tuple[simulation.Instance, Model, Row]:
     model = model_of(task)
-    instance = simulation.Instance.sample(model, n=task["n"], alpha=task["alpha"], rng=task["seed"])
+    instance = simulation.Instance.sample(
+        model, n=task["n"], alpha=task["alpha"], rng=task["seed"], patterns=task["patterns"]
+    )
     margins = {f"simulated_{name}": getattr(model, name) for name in MARGINS}
     return instance, model, {"m": instance.m, **margins}
 
@@ -127,7 +135,7 @@ def _glass(task: Task) -> list[Row]:
     return rows or [{"transition": "none", "state": None, "alpha": None, "q1": None}]
 
 
-_INSTANCE = {**MODEL, "effective_kappa": False, "n": ..., "alpha": ...}
+_INSTANCE = {**MODEL, "effective_kappa": False, "patterns": "binary", "n": ..., "alpha": ...}
 METHODS = {
     "exact": Method(
         solve=_exact,
@@ -135,6 +143,7 @@ METHODS = {
         defaults={**_INSTANCE, **COPIES, "seed": 0},
         columns=("simulated_kappa", "m", "free_entropy", "energy", "entropy", "overlap"),
         later_columns=("simulated_student_kappa", "q1"),
+        choices={"patterns": PATTERNS},
     ),
     "metropolis": Method(
         solve=_metropolis,
@@ -146,7 +155,7 @@ METHODS = {
             *("mean_overlap", "mean_energy", "mean_acceptance"),
         ),
         later_columns=("simulated_student_kappa", "mean_q1"),
-        choices={"start": monte_carlo.STARTS},
+        choices={"start": monte_carlo.STARTS, "patterns": PATTERNS},
     ),
     "amp": Method(
         solve=_amp,
@@ -154,7 +163,7 @@ METHODS = {
         defaults={**_INSTANCE, "iterations": 500, "damping": 0.0, "start": "spectral", "seed": 0},
         columns=("simulated_kappa", "m", "converged", "iterations_run", "overlap", "q", "errors"),
         later_columns=("simulated_student_kappa",),
-        choices={"start": message_passing.STARTS},
+        choices={"start": message_passing.STARTS, "patterns": PATTERNS},
     ),
     "thresholds": Method(
         solve=_thresholds,

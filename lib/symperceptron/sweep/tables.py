@@ -11,7 +11,7 @@ from symperceptron.sweep.methods import METHODS, Row, Task
 from symperceptron.sweep.tasks import FIRST_SETTINGS, Outcome, as_text, stamp
 
 # In the order of their columns. A new field of the model goes after them, so that none moves.
-_LATER_SETTINGS = ("rule", "noise", "student_kappa", "count", "coupling")
+_LATER_SETTINGS = ("rule", "noise", "student_kappa", "count", "coupling", "patterns")
 _STATUS = ("status", "error", "format_version", "library")
 
 

@@ -79,7 +79,8 @@ def _bytes(task: Task) -> float:
         return 0
     n, sweeps, iterations = task["n"], task.get("sweeps", 0), task.get("iterations", 0)
     m = number_of_examples(n, task["alpha"])
-    return bytes_needed(task["method"], n=n, m=m, sweeps=sweeps, iterations=iterations)
+    more = {"count": task.get("count") or 1, "binary": task["patterns"] == "binary"}
+    return bytes_needed(task["method"], n=n, m=m, sweeps=sweeps, iterations=iterations, **more)
 
 
 def _end_with(parent: int) -> None:
