@@ -22,10 +22,10 @@ def _panels(figure: Figure) -> list[Axes]:
 
 def _lines(panels: list[Axes], axes: Axes) -> tuple[list[Axes], list[Axes]]:
     """The column and the row in which a panel stands."""
-    box = axes.get_position()
+    box, boxes = axes.get_position(), {other: other.get_position() for other in panels}
     return (
-        [other for other in panels if other.get_position().fully_overlapsx(box)],
-        [other for other in panels if other.get_position().fully_overlapsy(box)],
+        [other for other, its in boxes.items() if its.x0 < box.x1 and box.x0 < its.x1],
+        [other for other, its in boxes.items() if its.y0 < box.y1 and box.y0 < its.y1],
     )
 
 
