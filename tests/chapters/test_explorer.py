@@ -1,4 +1,4 @@
-"""The explorer on other grids."""
+"""The explorer with other parameters."""
 
 import pytest
 
@@ -13,18 +13,15 @@ def test_the_corners_of_the_ranges(small):
     assert names == ["equilibrium", "replica_states", "annealed_states"]
     assert small.data("view-diagram").temperature.agg(["min", "max"]).tolist() == [1, 2]
     assert 10 < small.data("view-states").alpha.nunique() <= 32
+    assert small.data("thresholds").kappa.tolist() == 4 * [0.5, 2.5]
 
 
-def test_the_page_of_a_rerun_explores_its_own_grid(small, page):
-    page.goto((small.directory / "explorer.html").as_uri())
-    margin = page.get_by_role("slider", name="margin")
-    margin.press("End")
-    assert margin.get_attribute("max") == "1"
-    assert "--kappa 2.5 --temperature 1 " in page.locator("#explorer-app code").text_content()
-    assert page.locator("#explorer-app tr.equilibrium").count() == 1
-    # The suggested points are not on this grid.
-    assert page.locator(".explorer-try").count() == 3
-    assert page.locator(".explorer-try:visible").count() == 0
+def test_the_page_of_a_rerun_has_a_working_explorer(small, page):
+    page.goto((small.directory / "explorer.html").as_uri() + "#kappa=2.5&temperature=1")
+    onset = small.data("thresholds").query("theory == 'rs' and potential == 'constant'").onset
+    assert page.locator("[data-threshold=onset] dd").text_content() == f"α = {onset.iloc[1]:.4f}"
+    page.wait_for_selector(".explorer-kappa[aria-busy=false]")
+    assert page.locator(".explorer-try:visible").count() == 4
 
 
 def test_one_temperature_makes_no_diagram(rerun):
