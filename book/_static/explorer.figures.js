@@ -1,7 +1,9 @@
 /* The explorer's three plots: the branches, and the phase diagrams in α and T and in α and κ. */
-function explorerFigures({ svg, rounded, linear, logarithmic, withZero }, { NUMBERS, labelOf }) {
+function explorerFigures() {
   "use strict";
 
+  const { svg, rounded, linear, logarithmic, withZero } = explorerPlotting();
+  const { NUMBERS, labelOf } = explorerView();
   const { equilibria, negativePart, extent } = explorerOutlines();
   const ROWS = 40;
   const LINES = { spinodal: "spinodal", onset: "onset", first_order: "first-order" };

@@ -4,9 +4,8 @@ document.addEventListener("DOMContentLoaded", () => {
 
   const numerics = explorerNumerics();
   const { solve, Unsolved } = explorerPhases(numerics, explorerSolver(numerics));
-  const [plotting, views] = [explorerPlotting(), explorerView()];
-  const figures = explorerFigures(plotting, views);
-  const { filled, html, rounded, logarithmic, Plot } = plotting;
+  const [views, figures] = [explorerView(), explorerFigures()];
+  const { filled, html, rounded, logarithmic, Plot } = explorerPlotting();
   const { NUMBERS, CHOICES, modelOf } = views;
 
   const COLUMNS = {

@@ -1,7 +1,8 @@
 /* From the explorer's equations to a branch, its phases, their thresholds and their states. */
-function explorerPhases({ Unsolved, rootBetween }, equations) {
+function explorerPhases(numerics, equations) {
   "use strict";
 
+  const { Unsolved, rootBetween } = numerics;
   const { abs, exp, log, max, min } = Math;
 
   const SMALLEST_R_HAT = 2e-5; // nearer to the onset, α is the onset's within rounding
@@ -196,5 +197,5 @@ function explorerPhases({ Unsolved, rootBetween }, equations) {
     return { thresholds, phases, route, states, along };
   }
 
-  return { solve, Unsolved, onset: (model) => equations.theories[model.theory].onset(model).alpha };
+  return { solve, Unsolved };
 }
