@@ -37,6 +37,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/metropolis.py
 	$(BIN)/python benchmarks/glass.py
 	$(BIN)/python benchmarks/copies.py
+	$(BIN)/python benchmarks/explorer.py
 
 readme-figure: book
 	cp book/chapters/bayes_optimal/figures/diagram.png .github/headline.png
