@@ -103,10 +103,7 @@ class Instance:
             f"an instance with n = {n} and {m} examples",
         )
         generator = stream(rng, "instance")
-        # Row 0 is the teacher. All is done in place, so that no second copy is ever needed.
-        rows = generator.integers(0, 2, size=(m + 1 if binary else 1, n), dtype=np.int8)
-        rows *= 2
-        rows -= 1
+        rows = _random_signs(generator, m + 1 if binary else 1, n)  # row 0 is the teacher
         teacher, entries = rows[0], rows[1:] if binary else generator.standard_normal((m, n))
         labels = model.label(sums(entries, teacher) / math.sqrt(n))
         # The flips have a stream of their own, which does not depend on the number of patterns.
@@ -200,6 +197,19 @@ def _signs_with_counts(
     rows *= 2
     rows -= 1
     return rows
+
+
+def _random_signs(generator: np.random.Generator, rows: int, columns: int) -> NDArray[np.int8]:
+    """The top bits of random bytes, as ``integers(0, 2, dtype=np.int8)`` takes them, but faster.
+
+    All is done in place, so that no second copy is ever needed.
+    """
+    words = generator.integers(2**32, size=math.ceil(rows * columns / 4), dtype=np.uint32)
+    entries = words.astype("<u4", copy=False).view(np.int8)[: rows * columns]
+    entries >>= 7
+    entries *= -2
+    entries -= 1
+    return entries.reshape(rows, columns)
 
 
 def is_binary(patterns: Patterns) -> bool:

@@ -12,8 +12,7 @@ from symperceptron.channel import Channel
 from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
-from symperceptron.simulation.compiled import compiled
-from symperceptron.simulation.inputs import Integers, Patterns, Seed, stream
+from symperceptron.simulation.inputs import Integers, Seed, stream
 from symperceptron.simulation.instance import (
     Instance,
     check_arguments,
@@ -21,6 +20,7 @@ from symperceptron.simulation.instance import (
     is_binary,
     reported_overlap,
 )
+from symperceptron.simulation.products import Products
 
 MOST_ITERATIONS = 1_000_000
 MOST_DAMPING = 0.99
@@ -58,32 +58,6 @@ class Estimate:
     means: Floats = field(repr=False)
     weights: Integers = field(repr=False)
     history: pd.DataFrame = field(repr=False)
-
-
-# NumPy would widen all the patterns to eight bytes an entry for each product.
-@compiled(reorder_sums=True)
-def _forward(patterns: Patterns, vector: Floats) -> Floats:
-    """A x, where A = ξ/√N."""
-    m, n = patterns.shape
-    product = np.empty(m)
-    for example in range(m):
-        total = 0.0
-        for site in range(n):
-            total += patterns[example, site] * vector[site]
-        product[example] = total
-    return product / math.sqrt(n)
-
-
-@compiled(reorder_sums=True)
-def _backward(patterns: Patterns, vector: Floats) -> Floats:
-    """Aᵀ y."""
-    m, n = patterns.shape
-    product = np.zeros(n)
-    for example in range(m):
-        factor = vector[example]
-        for site in range(n):
-            product[site] += patterns[example, site] * factor
-    return product / math.sqrt(n)
 
 
 def amp(
@@ -130,10 +104,10 @@ def amp(
     check_memory("amp", instance, iterations=iterations)
     n, patterns, channel = instance.n, instance.patterns, Channel.student(model)
     teacher = np.zeros(n) if instance.teacher is None else instance.teacher
-    groups = _groups(instance.labels)
+    groups, A = _groups(instance.labels), Products.of(patterns)
     binary = is_binary(patterns)
     power = 1.0 if binary else float(np.vdot(patterns, patterns)) / max(patterns.size, 1) or 1.0
-    means, past_f = _first_messages(instance, channel, power, start, stream(rng, "amp"))
+    means, past_f = _first_messages(instance, A, channel, power, start, stream(rng, "amp"))
     h = np.arctanh(np.clip(means, -1 + 1e-9, 1 - 1e-9))
     f, df = np.empty((2, instance.m))
     # At even N a field can lie on a threshold at 0. The channel would take it for half an error,
@@ -146,10 +120,10 @@ def amp(
         # One flip moves a field by about 2/√N. A narrower Gaussian would miss the margin, so
         # every f would vanish and a student who has found the teacher would forget it.
         v = power * max(1 - rows[-1][1], 1 / n)
-        omega = _forward(patterns, means) - v * past_f
+        omega = A.forward(means) - v * past_f
         for label, group in groups:
             _, f[group], df[group], _ = channel(label, omega[group] + offset, v)
-        target = _backward(patterns, f) - means * power * df.sum() / n
+        target = A.backward(f) - means * power * df.sum() / n
         change = math.sqrt(((np.tanh(target) - means) ** 2).mean())
         # h and f are damped alike, so that v f still cancels the echo of f in A m. Damping the
         # means alone breaks that, and drives the iteration to a state with no overlap.
@@ -185,13 +159,14 @@ def _groups(labels: Integers) -> list[tuple[int, NDArray[np.intp]]]:
 
 def _first_messages(
     instance: Instance,
+    A: Products,
     channel: Channel,
     power: float,
     start: str | ArrayLike,
     generator: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """The first means, and the f that is taken to have made them."""
-    n, patterns, silent = instance.n, instance.patterns, np.zeros(instance.m)
+    n, silent = instance.n, np.zeros(instance.m)
     if not isinstance(start, str):
         means = np.asarray(start)
         if means.shape != (n,) or means.dtype.kind not in "iuf" or not (np.abs(means) <= 1).all():
@@ -210,7 +185,7 @@ def _first_messages(
         return _FIRST_SIZE["random"] * noise, silent
 
     def product(vector: Floats) -> Floats:
-        return _backward(patterns, gains * _forward(patterns, vector.ravel()))
+        return A.backward(gains * A.forward(vector.ravel()))
 
     operator = LinearOperator((n, n), matvec=product, dtype=np.float64)
     vector = eigsh(operator, k=1, which="LA", v0=noise, tol=1e-3)[1][:, 0]
@@ -218,4 +193,4 @@ def _first_messages(
     # Rounded, because its last digits depend on the number of threads in the linear algebra.
     means = np.clip(np.round(_FIRST_SIZE["spectral"] * math.sqrt(n) * vector, 5), -1, 1)
     # These means were made from the patterns, so the first ω needs its reaction term too.
-    return means, gains * _forward(patterns, means)
+    return means, gains * A.forward(means)
