@@ -194,7 +194,8 @@ def run_sweeps(
     n, words = columns.shape
     members = np.zeros((len(bands), words), dtype=np.uint64)
     population = np.zeros(len(bands), dtype=np.int64)
-    stale = True
+    # A price holds until the next move, which a cold chain may wait many sweeps for.
+    stale, moves, priced, prices = True, 0, np.full(n, -1), np.empty((n, 2))
     count, S = len(all_weights), np.zeros(n, dtype=np.int64)
     for copy in range(count):
         for site in range(n):
@@ -203,6 +204,7 @@ def run_sweeps(
         sweep, copy = divmod(turn, count)
         weights, sizes, negative = all_weights[copy], all_sizes[copy], all_negative[copy]
         temperature, flips, stale = temperatures[sweep], 0, stale or count > 1
+        moves += count > 1
         for _ in range(n):
             # Site n stands for staying put. Without it a chain that accepts every flip would
             # keep the parity of its distance to the start from sweep to sweep.
@@ -211,24 +213,27 @@ def run_sweeps(
                 continue
             # ξ·w rises where ξ_i ≠ w_i, and a rise is outwards unless ξ·w is negative.
             plus = ~np.uint64(0) if weights[site] > 0 else np.uint64(0)
-            change = new_errors = 0.0
-            for number in range(len(bands)):
-                band = bands[number]
-                span = range(band["first_word"], band["end_word"])
-                if stale:
-                    low, high, total = band["low"], band["high"], 0
+            if priced[site] != moves:
+                change = new_errors = 0.0
+                for number in range(len(bands)):
+                    band = bands[number]
+                    span = range(band["first_word"], band["end_word"])
+                    if stale:
+                        low, high, total = band["low"], band["high"], 0
+                        for word in span:
+                            inside = _within(sizes, word, low, high) & real[word]
+                            members[number, word] = inside
+                            total += _count(inside)
+                        population[number] = total
+                    out = 0
                     for word in span:
-                        inside = _within(sizes, word, low, high) & real[word]
-                        members[number, word] = inside
-                        total += _count(inside)
-                    population[number] = total
-                out = 0
-                for word in span:
-                    outward = columns[site, word] ^ plus ^ negative[word]
-                    out += _count(outward & members[number, word])
-                back = population[number] - out
-                change += out * band["outward"] + back * band["inward"]
-                new_errors += out * band["outward_errors"] + back * band["inward_errors"]
+                        outward = columns[site, word] ^ plus ^ negative[word]
+                        out += _count(outward & members[number, word])
+                    back = population[number] - out
+                    change += out * band["outward"] + back * band["inward"]
+                    new_errors += out * band["outward_errors"] + back * band["inward_errors"]
+                priced[site], prices[site, 0], prices[site, 1] = moves, change, new_errors
+            change, new_errors = prices[site, 0], prices[site, 1]
 
             pull = 2 * coupling * (weights[site] * S[site] - 1)  # of the other copies, against it
             if temperature > 0:
@@ -243,7 +248,7 @@ def run_sweeps(
                     negative[index] ^= _step(sizes, index, outward)
                 weights[site] *= -1
                 S[site] += 2 * weights[site]
-                flips += 1
+                flips, moves = flips + 1, moves + 1
 
         # The energy is summed afresh, so that no rounding error builds up along the chain.
         energy, wrong, agreement, memory = 0.0, 0, 0, 0
