@@ -58,5 +58,7 @@ def shade_overlaps(
     figure = axes.figure
     if not any(other.get_xlabel() == _BAR for other in figure.axes):
         scale = ScalarMappable(BoundaryNorm(_LEVELS, len(_SHADES)), ListedColormap(_SHADES))
-        style: dict[str, Any] = {"location": "top", "aspect": 40, "shrink": 0.8, "pad": 0.02}
-        figure.colorbar(scale, ax=figure.axes, label=_BAR, ticks=_LEVELS, format="{x:g}", **style)
+        style: dict[str, Any] = {"location": "top", "aspect": 40, "shrink": 0.95, "pad": 0.02}
+        bar = figure.colorbar(scale, ax=figure.axes, label=_BAR, format="{x:g}", **style)
+        bar.set_ticks(_LEVELS)
+        bar.ax.tick_params(labelsize="small")
