@@ -45,7 +45,9 @@ def moves(page: Page, theory: str, potential: str) -> dict[str, object]:
     for value in (theory, potential):
         page.check(f"input[value={value}]")
     shares = np.random.default_rng(0).random(MOVES)
-    timed = [page.evaluate(MOVE, [["kappa", "temperature"][n % 2], s]) for n, s in enumerate(shares)]
+    timed = [
+        page.evaluate(MOVE, [["kappa", "temperature"][n % 2], s]) for n, s in enumerate(shares)
+    ]
     page.wait_for_selector(".explorer-kappa[aria-busy=false]")
     start = time.process_time()
     for _, kappa, temperature, alpha in timed:
