@@ -84,7 +84,7 @@ def test_metropolis_samples_the_exact_measure(count):
 
 def test_message_passing_has_the_overlap_of_the_theory():
     model = Model(1.5)
-    found = pd.Series([amp(gaussian(model, 800, 1.5, k), model, rng=k).q for k in range(12)])
+    found = pd.Series([amp(gaussian(model, 800, 1.5, k), model, rng=k).q for k in range(48)])
     assert found.mean() == pytest.approx(equilibrium(model, 1.5).q, abs=4 * found.sem())
     assert found.sem() < 0.02
 
