@@ -17,6 +17,7 @@ document.addEventListener("DOMContentLoaded", () => {
     generalization_error: ["generalization error", "ε"],
   };
   const PAUSE = 300; // in ms. A view that has stood so long is a step of the browser's history.
+  const REDRAW = 60; // in ms
 
   const withSymbol = (words, symbol) => [`${words} `, html("var", {}, symbol)];
   const format = (value) => value.toFixed(4).replace(/^-(?=[0.]+$)/, "").replace("-", "−");
@@ -149,7 +150,7 @@ document.addEventListener("DOMContentLoaded", () => {
   const alert = html("p", { class: "explorer-alert", role: "alert" });
   const status = html("p", { class: "explorer-status", role: "status" });
   const rowsOf = explorerRows(drawDiagramsSoon);
-  let [view, solved, frame, timer] = [views.fromAddress("").view, {}];
+  let [view, solved, redraw, timer] = [views.fromAddress("").view, {}];
 
   const complain = (text) => (alert.textContent = text);
 
@@ -173,9 +174,12 @@ document.addEventListener("DOMContentLoaded", () => {
     }
   }
 
+  /** Once for all the rows that arrive meanwhile, and after the numbers have been painted. */
   function drawDiagramsSoon() {
-    cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(drawDiagrams);
+    redraw ??= setTimeout(() => {
+      redraw = undefined;
+      drawDiagrams();
+    }, REDRAW);
   }
 
   /** Show the numbers and the branches of the view, and return their axis of α. */

@@ -234,7 +234,7 @@ def test_the_diagrams_are_shaded_by_the_overlap(explorer, page):
     picture = explorer.picture("kappa")
     image = np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB"), dtype=float)
     row = round(float(picture.get_by_text("2", exact=True).last.get_attribute("y")))
-    ticks = picture.locator("text[text-anchor=middle]").all()[1:-2]
+    ticks = picture.locator("text[text-anchor=middle]").all()[1:-3]  # no end, and no label
     model, darkest = Model(kappa=2, temperature=0.4, potential="linear"), 255 - 0xA9
     assert len(ticks) >= 3
     for tick in ticks:
