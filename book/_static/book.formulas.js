@@ -19,8 +19,8 @@ function fitFormulas(box) {
 }
 
 const formulaSizes = new ResizeObserver((changes) => {
-  // Italic letters may lean a pixel or two out of their box.
-  const tooWide = changes.map(({ target }) => target.firstChild.scrollWidth > target.clientWidth + 2);
+  // Italic letters may lean a few pixels out of their box.
+  const tooWide = changes.map(({ target }) => target.firstChild.scrollWidth > target.clientWidth + 5);
   changes.forEach(({ target }, i) => {
     target.classList.toggle("scrolls", tooWide[i]);
     target.tabIndex = tooWide[i] ? 0 : -1;

@@ -8,7 +8,7 @@ addEventListener("DOMContentLoaded", () => {
 
   const preview = document.createElement("div");
   Object.assign(preview, { id: "preview", role: "tooltip", hidden: true, tabIndex: -1 });
-  document.querySelector("article.bd-article").append(preview);
+  document.querySelector("article.bd-article")?.append(preview);
   let current = null; // the link whose preview is shown, or on its way
   let timer;
 

@@ -64,7 +64,7 @@ def _resize(figure: Figure, width: float, height: float) -> None:
         titles = [text for text in axes.get_children() if type(text) is Text]
         for text in (axes.xaxis.label, *(text for text in titles if text not in axes.texts)):
             wrap(text, across - margin)
-        wrap(axes.yaxis.label, figure.bbox.height / len(column) - margin)
+        wrap(axes.yaxis.label, figure.bbox.height / len(column) - 0.7 * margin)
     if len(figure.legends) == 1:
         refit_legend(figure)
 

@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 from symperceptron.plotting.legibility import faults
@@ -29,7 +30,7 @@ def draw(
     The figure is left in the last shape in which it was drawn.
     """
     # One canvas for all that is measured and drawn, since it keeps the sizes of the texts.
-    FigureCanvasAgg(fig)
+    canvas = FigureCanvasAgg(fig)
     fig.set_dpi(_DOTS_PER_INCH)
     files = {".png": _png(fig)}
     record: dict[str, Any] = {"width": round(fig.bbox.width) // 2}  # to be sharp on dense screens
@@ -39,8 +40,12 @@ def draw(
     if purpose == "rerun":
         files[".svg"] = _vector(fig, "svg", {"Date": None})
     if purpose == "site":
+        for text in fig.findobj(Text):  # or it would go on measuring itself as in the PDF
+            text.get_window_extent(canvas.get_renderer())  # type: ignore[no-untyped-call]
         stack(fig, name_places=bool(re.search(r"\b(left|right)\b", caption, re.IGNORECASE)))
         files[".phone.png"] = _png(fig)
+        if faults(fig):  # the new layout may have changed the ticks for which it made room
+            files[".phone.png"] = _png(fig)
         smallest = _SMALLEST * 72 * fig.get_figwidth() / _PHONE
         found += [f"on a phone, {fault}" for fault in faults(fig, smallest=smallest)]
         record |= {"phone_width": round(fig.bbox.width) // 2, "faults": found}

@@ -17,8 +17,14 @@ def add_pdf(app: Sphinx) -> None:
     """Set up Sphinx's latex builder. No other builder sees any of this."""
     app.connect("config-inited", _configure)
     app.add_post_transform(paper.ForPaper)
-    app.set_translator("latex", writer.BookTranslator)
+    app.connect("builder-inited", _choose_writer)
     app.connect("build-finished", tex.typeset, priority=400)  # while the book is still locked
+
+
+def _choose_writer(app: Sphinx) -> None:
+    # For this builder alone: the site's theme leaves its own writer out if it finds any other.
+    if app.builder.name == "latex":
+        app.set_translator("latex", writer.BookTranslator)
 
 
 def _configure(app: Sphinx, config: Config) -> None:
