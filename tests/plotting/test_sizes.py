@@ -1,6 +1,5 @@
 """Figures for a slide, a journal's column and a phone."""
 
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
 
@@ -12,9 +11,8 @@ from symperceptron.theory import branch, phase_diagram
 
 
 @pytest.fixture(autouse=True)
-def own_settings():
-    with mpl.rc_context():
-        yield
+def close_figures():
+    yield
     plt.close("all")
 
 
