@@ -15,8 +15,18 @@ function fitFormulas(box) {
       sign.after(document.createElement("mjx-may-break"));
     }
   }
-  for (const formula of box.querySelectorAll("mjx-container")) formulaSizes.observe(formula);
+  measureFormulas(box);
 }
+
+function measureFormulas(box) {
+  for (const formula of box.querySelectorAll("mjx-container")) {
+    formulaSizes.unobserve(formula);
+    formulaSizes.observe(formula);
+  }
+}
+
+// In another font an accent stands beside its letter, and out of a box that keeps its size.
+document.fonts.addEventListener("loadingdone", () => measureFormulas(document));
 
 const formulaSizes = new ResizeObserver((changes) => {
   // Italic letters may lean a few pixels out of their box.

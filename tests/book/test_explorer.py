@@ -250,16 +250,16 @@ def test_the_diagrams_fill_in_after_the_numbers_are_shown(explorer, page):
             const plot = document.querySelector(".explorer-temperature");
             document.querySelector("#explorer-app input[value=linear]").click();
             const first = [plot.ariaBusy, document.querySelector("#explorer-app code").innerText];
-            const counts = new Set();
+            const counts = [];
             while (plot.ariaBusy === "true") {
                 await new Promise(requestAnimationFrame);
-                counts.add(plot.querySelectorAll(".row").length);
+                counts.push(plot.querySelectorAll(".row").length);
             }
-            return [...first, [...counts]];
+            return [...first, counts];
         }"""
     )
     assert busy == "true" and "linear" in command
-    assert len(counts) > 2 and counts[-1] == 42
+    assert len(set(counts)) > 2 and counts[-1] == 42
 
 
 def test_the_address_carries_the_view_through_a_reload_and_back(site, page):

@@ -66,7 +66,10 @@ SMALL_PICTURES = """async () => {
     return pictures.filter(img => !img.currentSrc.endsWith(".phone.png") || img.width < 358)
         .map(img => `${img.currentSrc}: ${img.width}`);
 }"""
-SETTLE = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+SETTLE = """async () => {
+    await document.fonts.ready;
+    for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+}"""
 COLOURS = """[...document.querySelectorAll("article :is(p, a, td, pre, pre span, summary)")]
     .map(element => getComputedStyle(element)).map(style => style.color + style.backgroundColor)"""
 UNFOLD = """() => {

@@ -139,7 +139,8 @@ def test_a_sweep_writes_its_table_again_and_extends(release, key, promised, tmp_
     assert now.iloc[: len(then), : then.shape[1]].equals(then)
     assert set(now.library[len(then) :]) == {stamp(key)}
     assert set(now.status) == {"ok"}
-    assert len(caplog.messages) == (results_number(then.library[0]) != results_number(stamp(key)))
+    mixed = [message for message in caplog.messages if "is simulated as" not in message]
+    assert len(mixed) == (results_number(then.library[0]) != results_number(stamp(key)))
 
 
 @each("sweeps")

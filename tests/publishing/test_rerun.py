@@ -57,7 +57,7 @@ def test_a_run_writes_everything_and_its_record_repeats_it(tiny_book, tmp_path, 
         *("squares.html", "squares.ipynb", "checks.json", "run.yaml", "squares-data.js"),
         *("figures/growth.png", "figures/growth.pdf", "data/growth.csv", "data/sums.csv"),
         *("figures/answer.png", "figures/answer.pdf", "data/answer.csv", "_static/mathjax.js"),
-        "report.json",
+        *("figures/growth.svg", "figures/answer.svg", "report.json"),
     }
     numbers = json.loads((first / "report.json").read_bytes())
     assert numbers == {"largest": 150, "smallest_large": 150, "totals": [6, 150]}

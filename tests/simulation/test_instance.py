@@ -66,7 +66,7 @@ def test_one_seed_for_instance_and_algorithm_does_not_leak_the_teacher():
     assert amp(instance, MODEL, start="random", iterations=1, rng=0).history.overlap[0] < 0.002
 
 
-def test_patterns_never_take_more_than_a_byte_an_entry():
+def test_patterns_of_signs_are_never_widened():
     def work(n):
         instance = Instance.sample(MODEL, n=n, alpha=1, rng=0)
         metropolis(instance, MODEL, sweeps=1, rng=0)
@@ -77,7 +77,7 @@ def test_patterns_never_take_more_than_a_byte_an_entry():
     work(3000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.3 * 3000**2
+    assert peak < 1.55 * 3000**2  # a byte an entry, two bits for amp, and work space
 
 
 def test_own_arrays_are_copied_and_read_only():

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,7 +99,7 @@ def test_the_theory_is_drawn_at_the_margin_that_gave_the_labels(tmp_path, axes, 
     points = plot_sweep(axes, pd.read_csv(tmp_path / "a.csv"))
     kappa = effective_kappa(1.2, n=11)
     assert jump_drawn(axes) == pytest.approx(thresholds(Model(kappa)).first_order[0])
-    assert axes.get_title() == f"κ = {kappa:.4g}"
+    assert axes.get_title(mpl.rcParams["axes.titlelocation"]) == f"κ = {kappa:.4g}"
     expected = table.groupby("m").overlap.agg(["mean", "sem"])
     marks, _, (bars,) = axes.containers[0]
     assert marks.get_xydata() == pytest.approx(np.c_[expected.index / 11, expected["mean"]])

@@ -70,7 +70,8 @@ class RegionName(Text):
         key = (self.get_text(), self.get_fontproperties().copy())
         if key not in self._extents:
             self.set(visible=True, rotation=0)
-            self._extents[key] = self.get_window_extent(renderer).size[::-1] / self._host.figure.dpi
+            box = self.get_window_extent(renderer)
+            self._extents[key] = np.array([box.height, box.width]) / self._host.figure.dpi
         return self._extents[key]
 
     def place(self, renderer: RendererBase | None = None) -> None:

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 from symperceptron.simulation.compiled import compiled
-from symperceptron.simulation.inputs import Integers
+from symperceptron.simulation.inputs import Integers, Patterns
 from symperceptron.simulation.instance import Instance, sums
 from symperceptron.simulation.lattice import cost_tables
 
@@ -106,7 +106,7 @@ def running_sums(
 
 
 @compiled()
-def _transpose(patterns: NDArray[np.int8], order: Integers) -> Words:
+def _transpose(patterns: Patterns, order: Integers) -> Words:
     columns = np.zeros((patterns.shape[1], len(order) // WORD), dtype=np.uint64)
     for word in range(columns.shape[1]):
         bits = np.zeros(len(columns), dtype=np.uint64)

@@ -159,7 +159,8 @@ class Instance:
 
     def fields(self, weights: ArrayLike) -> Floats:
         """The field Δ = ξ·w/√N of each example, for weights ±1."""
-        return sums(self.patterns, signs("weights", weights, (self.n,))) / math.sqrt(self.n)
+        products = sums(self.patterns, signs("weights", weights, (self.n,)))
+        return np.asarray(products / math.sqrt(self.n), dtype=float)
 
     def __repr__(self) -> str:
         teacher = "None" if self.teacher is None else "known"

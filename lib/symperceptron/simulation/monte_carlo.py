@@ -140,7 +140,8 @@ def _sampler(instance: Instance, model: Model, weights: Integers) -> Callable[..
     if is_binary(instance.patterns):
         packed = flips.pack(instance, model)
         sums = (flips.running_sums(instance, model, packed, row) for row in weights)
-        return partial(flips.run_sweeps, packed, *map(np.array, zip(*sums, strict=True)))
+        sizes, negative = map(np.array, zip(*sums, strict=True))
+        return partial(flips.run_sweeps, packed, sizes, negative)
     plain = real_patterns.lay_out(instance, model)
     return partial(real_patterns.run_sweeps, plain, weights @ plain.columns)
 

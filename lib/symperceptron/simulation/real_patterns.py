@@ -29,11 +29,11 @@ class Landscape(NamedTuple):
 def lay_out(instance: Instance, model: Model) -> Landscape:
     cost = model.cost_function
     pieces = np.column_stack([cost.distances, np.diff([*cost.distances, np.inf]), cost.slopes])
-    columns, labels = np.array(instance.patterns.T, order="C"), instance.labels.astype(float)
+    columns, labels = instance.patterns.T.astype(float, order="C"), instance.labels.astype(float)
     return Landscape(columns, labels, model.student_interval, cost.costs[0], pieces)
 
 
-@register_jitable(fastmath=FREE_ORDER)  # type: ignore[no-untyped-call, untyped-decorator]
+@register_jitable(fastmath=FREE_ORDER)  # type: ignore[untyped-decorator, unused-ignore]
 def _energy(landscape: Landscape, sums: Floats, site: int, step: float) -> tuple[float, int]:
     """H and the number of errors, if ``step`` were added to one weight. ``sums`` holds ξ·w."""
     columns, labels, (low, high), jump, pieces = landscape

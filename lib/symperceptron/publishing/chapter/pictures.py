@@ -8,9 +8,11 @@ from unittest.mock import patch
 
 import matplotlib as mpl
 import numpy as np
+from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
 from PIL import Image
 
 from symperceptron.plotting.legibility import faults
@@ -30,7 +32,7 @@ def draw(
     The figure is left in the last shape in which it was drawn.
     """
     # One canvas for all that is measured and drawn, since it keeps the sizes of the texts.
-    canvas = FigureCanvasAgg(fig)
+    FigureCanvasAgg(fig)
     fig.set_dpi(_DOTS_PER_INCH)
     files = {".png": _png(fig)}
     record: dict[str, Any] = {"width": round(fig.bbox.width) // 2}  # to be sharp on dense screens
@@ -40,11 +42,11 @@ def draw(
     if purpose == "rerun":
         files[".svg"] = _vector(fig, "svg", {"Date": None})
     if purpose == "site":
-        for text in fig.findobj(Text):  # or it would go on measuring itself as in the PDF
-            text.get_window_extent(canvas.get_renderer())  # type: ignore[no-untyped-call]
         stack(fig, name_places=bool(re.search(r"\b(left|right)\b", caption, re.IGNORECASE)))
         files[".phone.png"] = _png(fig)
         if faults(fig):  # the new layout may have changed the ticks for which it made room
+            for axes in fig.axes:
+                axes.yaxis.set_major_locator(FixedLocator(axes.get_yticks().tolist()))
             files[".phone.png"] = _png(fig)
         smallest = _SMALLEST * 72 * fig.get_figwidth() / _PHONE
         found += [f"on a phone, {fault}" for fault in faults(fig, smallest=smallest)]
@@ -63,8 +65,6 @@ def _png(fig: Figure) -> bytes:
 
 def _vector(fig: Figure, kind: str, undated: dict[str, None]) -> bytes:
     """In the layout that the figure has, and the same bytes every time."""
-    from fontTools import subset
-
     # A PDF has no use for a font's rules of typesetting, and cutting them down takes longer than
     # all the drawing.
     unused = [*subset.Options().drop_tables, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
@@ -76,4 +76,6 @@ def _vector(fig: Figure, kind: str, undated: dict[str, None]) -> bytes:
         fig.set_layout_engine(None)
         fig.savefig(buffer, format=kind, dpi=_DOTS_PER_INCH, metadata=undated)
         fig.set_layout_engine(engine)
+    for text in fig.findobj(Text):  # or it would go on measuring itself at this file's resolution
+        text._renderer = None  # type: ignore[attr-defined]
     return buffer.getvalue()
