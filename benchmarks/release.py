@@ -1,4 +1,4 @@
-"""Time `thresholds` and `phase_diagram` against release 0.1.0, taken from the git history.
+"""Time the solver and the samplers against release 0.1.0, taken from the git history.
 
     python benchmarks/release.py
 
@@ -13,18 +13,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from symperceptron import Model, thresholds
+from symperceptron.simulation import Instance, amp, metropolis
 from symperceptron.theory import phase_diagram
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "5affd45"
 ROUNDS = 3
-TARGETS = {"thresholds": 1, "diagram": 2}
+TARGETS = {"thresholds": 1, "diagram": 2, "amp": 2, "metropolis": 0.9}
 
 
 def measure() -> dict[str, float]:
@@ -44,6 +46,18 @@ def measure() -> dict[str, float]:
         start = time.process_time()
         phase_diagram(models)
         seconds[f"diagram, {potential}"] = time.process_time() - start
+    warm = Model(1.5, temperature=0.5, potential="linear")
+    cold = Model(1.5, temperature=0.1, potential="linear")
+    instance = Instance.sample(warm, n=2001, alpha=2.15, rng=0)
+    for task, run in {
+        "amp": partial(amp, instance, Model(1.5), iterations=100, rng=0),
+        "metropolis, warm": partial(metropolis, instance, warm, sweeps=300, rng=0),
+        "metropolis, cold": partial(metropolis, instance, cold, sweeps=300, rng=0),
+    }.items():
+        run()  # so that no compiling is timed
+        start = time.process_time()
+        run()
+        seconds[task] = time.process_time() - start
     return seconds
 
 

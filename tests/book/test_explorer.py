@@ -122,6 +122,15 @@ def explorer(site, page):
     return Explorer(page, (site / "chapters" / "explorer.html").as_uri())
 
 
+@pytest.fixture
+def no_diagrams(page):
+    """For a test that does not look at them: their worker would keep another core busy."""
+    page.add_init_script("Worker = class { postMessage() {} }")
+
+
+numbers_only = pytest.mark.usefixtures("no_diagrams")
+
+
 def assert_rows_are(rows, expected):
     expected = [state for state in expected if state["kind"] != "glass"]
     assert [row["kind"] for row in rows] == [state["kind"] for state in expected]
@@ -152,6 +161,7 @@ def assert_shows_the_library(explorer, theory, alpha, **model):
 
 
 @pytest.mark.parametrize(("theory", "potential"), VARIANTS)
+@numbers_only
 def test_its_numbers_are_the_librarys_over_the_whole_range(explorer, theory, potential):
     rng = np.random.default_rng(0)
     corners = list(product([0.5, 2.5, None], [0, 0.05, 2]))
@@ -175,6 +185,7 @@ def test_its_numbers_are_the_librarys_over_the_whole_range(explorer, theory, pot
         ("constant", "annealed", "kappa", (0.5, 2.5), {"temperature": 0.5}, {"tricritical"}),
     ],
 )
+@numbers_only
 def test_its_numbers_are_the_librarys_beside_the_special_points(
     explorer, potential, theory, along, ends, held, kinds
 ):
@@ -189,6 +200,7 @@ def test_its_numbers_are_the_librarys_beside_the_special_points(
 
 
 @pytest.mark.parametrize("words", ["two stages", "two jumps", "annealed theory", "ordinary"])
+@numbers_only
 def test_the_command_runs_and_agrees(explorer, words, capsys):
     explorer.suggest(words)
     program, *arguments = explorer.command
@@ -262,6 +274,7 @@ def test_the_diagrams_fill_in_after_the_numbers_are_shown(explorer, page):
     assert len(set(counts)) > 2 and counts[-1] == 42
 
 
+@numbers_only
 def test_the_address_carries_the_view_through_a_reload_and_back(site, page):
     address = (site / "chapters" / "explorer.html").as_uri()
     fragment = "#kappa=1.23&temperature=0.37&potential=linear&alpha=2.5&theory=rs"
@@ -292,6 +305,7 @@ def test_the_address_carries_the_view_through_a_reload_and_back(site, page):
         ("potential=<b>100%</b>", "not “<b>100%</b>”"),
     ],
 )
+@numbers_only
 def test_a_bad_value_in_the_address_is_named_and_stays_text(site, page, fragment, words):
     explorer = Explorer(page, f"{(site / 'chapters/explorer.html').as_uri()}#alpha=3&{fragment}")
     assert words in explorer.alert
@@ -299,6 +313,7 @@ def test_a_bad_value_in_the_address_is_named_and_stays_text(site, page, fragment
     assert (explorer.model, explorer.point["alpha"]) == (Model(kappa=1.5, temperature=0.2), "3")
 
 
+@numbers_only
 def test_a_typed_value_is_taken_as_it_is_or_refused(explorer):
     explorer.type("margin", " 1.234567 ")
     assert explorer.model.kappa == 1.234567
@@ -325,6 +340,7 @@ def test_where_it_cannot_solve_it_shows_no_number(site_url, page):
     assert explorer.alert == "" and explorer.rows
 
 
+@numbers_only
 def test_the_things_to_try_show_what_the_text_says(explorer):
     explorer.suggest("two stages")
     assert explorer.winner["kind"] == "correlated"
@@ -356,6 +372,7 @@ def test_the_things_to_try_show_what_the_text_says(explorer):
     assert explorer.winner["kind"] == "paramagnet"
 
 
+@numbers_only
 def test_the_keyboard_works_every_control(explorer, page):
     explorer.app.get_by_role("radio", name="constant").focus()
     for name in ("potential", "theory", "kappa", "temperature", "alpha"):
@@ -376,6 +393,7 @@ def test_the_keyboard_works_every_control(explorer, page):
         assert explorer.model.temperature == temperature
 
 
+@numbers_only
 def test_a_screen_reader_is_told_the_values_and_the_result(explorer):
     explorer.suggest("two stages")
     for name, words in [("kappa", "margin"), ("temperature", "temperature"), ("alpha", "examples")]:
