@@ -108,7 +108,7 @@
     link.append(excerpt(title, patterns, Infinity));
     if (title !== page) where.append(excerpt(page, [/(?!)/], Infinity));
     context.className = "context";
-    context.append(excerpt(passage, patterns));
+    context.append(excerpt(passage, patterns, place.matches("dt") ? 3 * CONTEXT : CONTEXT));
     item.append(link, where, context);
     return item;
   }

@@ -48,13 +48,18 @@ function explorerFigures() {
     const drawn = (phases) => phases.flatMap((phase) => visible(phase, ...phase.span));
     const stable = drawn(solution.phases.filter(({ rising }) => rising));
     const falling = drawn(solution.phases.filter(({ rising }) => !rising));
+    const metastable = solution.phases.flatMap((phase) => {
+      const [low, high] = phase.span;
+      const { from, to } = solution.route.find((r) => r.phase === phase) ?? { from: low, to: low };
+      return phase.rising ? [...visible(phase, low, from), ...visible(phase, to, high)] : [];
+    });
     const route = equilibria(solution, axis.low, axis.high);
     const jumps = route.slice(1).map((after, n) => [route[n].at(-1), after[0]]);
 
     plot.line("negative", "negative entropy", ...stable.map(negativePart).filter((part) => part[0]));
     plot.line("jump", "jump", ...jumps.filter(([a, b]) => b.R - a.R > 1e-6).map(places));
     plot.line("unstable", "unstable", ...falling.map(places));
-    plot.line("metastable", "metastable", ...stable.map(places)); // the equilibrium covers the rest
+    plot.line("metastable", "metastable", ...metastable.map(places));
     plot.line("equilibrium", "equilibrium", ...route.map(places));
     for (const { status, R } of states) plot.dot(`dot ${status}`, view.alpha, R);
     plot.description =
