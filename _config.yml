@@ -30,7 +30,7 @@ sphinx:
   recursive_update: true
   config:
     language: en
-    slowest_chapters: [monte_carlo, message_passing, atlas, copies, glass, finite_size, symmetry]
+    slowest_chapters: [monte_carlo, message_passing, atlas, copies, glass, finite_size, stability, symmetry, linear_potential]
     napoleon_use_ivar: true
     python_use_unqualified_type_names: true
     autodoc_member_order: bysource

@@ -3,7 +3,7 @@
     python benchmarks/build.py
 
 Both versions are unpacked from git, so commit first. They take turns in this environment, with all
-cores and with empty caches, Numba's included. It takes about 40 minutes on two cores.
+cores and with empty caches, Numba's included. It takes about 35 minutes on two cores.
 """
 
 import os

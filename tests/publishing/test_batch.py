@@ -1,5 +1,6 @@
 """`symperceptron run --each`, with real kernels."""
 
+import gc
 import json
 import signal
 import subprocess
@@ -106,3 +107,10 @@ def test_bad_values_are_refused_before_any_run(tiny_book, tmp_path, capsys, opti
     assert run(tmp_path / "out", options) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+def test_a_batch_leaves_nothing_open(tiny_book, tmp_path):
+    assert main(["run", "squares", "--each", "kappa", "1", "1.5", "-o", str(tmp_path / "o")]) == 0
+    gc.collect()  # which warns of an open socket or event loop

@@ -19,6 +19,7 @@ import papermill
 import platformdirs
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
@@ -107,6 +108,9 @@ def execute(
         except Exception as error:
             reason = "interrupted" if stop.is_set() else _reason(error, timeout)
             raise ChapterFailed(source.name, reason, live[-1]) from error
+        finally:
+            if threading.current_thread() is not threading.main_thread():
+                ensure_event_loop().close()  # Jupyter opens one for each thread, and leaves it open
     if any(cell.metadata.papermill.get("exception") for cell in notebook.cells):
         reason = "a cell called exit(), so the rest did not run"  # success, to papermill
         raise ChapterFailed(source.name, reason, notebook)
