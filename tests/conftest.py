@@ -107,16 +107,13 @@ def rerun(tmp_path_factory, pytestconfig, dead_links, unplain_tables):
 
     site = pytestconfig.getoption("--site")
 
-    def ended(job, error, progress):
-        if error:
-            raise error
-
     def run(name, /, **parameters):
         source = sources.read_chapter(ROOT, name)
         values = source.rules.parse(source.defaults | parameters)
         directory = tmp_path_factory.mktemp(name)
-        run_jobs([reruns.Rerun(source, values, directory)], timeout=1200, ended=ended)
-        notebook = reruns.read_result(directory / f"{name}.ipynb")
+        for error in run_jobs([reruns.Rerun(source, values, directory)], timeout=1200):
+            raise error
+        notebook = records.read(directory / f"{name}.ipynb")
         assert [note for note in reruns.notes(notebook) if not note.startswith("check ")] == []
         assert dead_links(directory, f"{name}.html") == []
         assert unplain_tables(directory / "data") == []

@@ -1,6 +1,7 @@
 """Every page of the built book: its links, and what a browser makes of it."""
 
 import re
+import shlex
 import subprocess
 from collections import Counter
 from functools import cache
@@ -13,6 +14,7 @@ from playwright.sync_api import expect
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 from symperceptron.publishing.common import records
+from symperceptron.publishing.common.sources import read_chapter
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [Path(page).with_suffix(".html").as_posix() for page in parse_toc_yaml(ROOT / "_toc.yml")]
@@ -193,3 +195,21 @@ def test_these_tests_see_broken_maths_and_overflow(tiny_book, page):
     assert "wide" in page.evaluate(OVERFLOWING)[0]
     assert "idle" in page.evaluate(IDLE_STOPS)[-1]
     assert "xyz" in page.evaluate(CLIPPED, True)
+
+
+def test_each_figure_has_a_command_that_draws_it_again(site):
+    for path in site.glob("chapters/*.html"):
+        source = read_chapter(ROOT, path.stem)
+        for figure in parsed(path).select("figure"):
+            command = shlex.split(figure.select_one(".redraw pre").text)
+            assert command[:3] + command[-2:] == [
+                "symperceptron",
+                "run",
+                path.stem,
+                "-o",
+                "results",
+            ]
+            typed = dict(zip(command[4:-2:3], command[5:-2:3], strict=True))
+            assert source.rules.parse(source.defaults | typed) == source.defaults
+    diagram = parsed(site / "chapters/annealed.html").select_one("#fig-annealed-diagram .redraw")
+    assert "-p kappa_min " in diagram.text and "-p kappa " not in diagram.text

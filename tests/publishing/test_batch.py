@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from symperceptron.cli import main
+from symperceptron.publishing.execution.jobs import Outcome
 from symperceptron.publishing.rerun import batch
 
 CHAPTER = "notebooks/squares.md"
@@ -148,7 +149,7 @@ def test_the_summary_lists_every_run_that_the_folder_holds(tiny_book, tmp_path):
 def test_the_summary_is_not_written_again_after_each_run(tiny_book, tmp_path, monkeypatch):
     def fail_at_once(jobs, *, timeout, ended):
         for job in jobs:
-            ended(job, RuntimeError("no luck"), "")
+            ended(Outcome(job, RuntimeError("no luck"), ""))
 
     monkeypatch.setattr(batch, "run_jobs", fail_at_once)
     monkeypatch.setattr(batch, "_write_summary", writes := Mock(wraps=batch._write_summary))

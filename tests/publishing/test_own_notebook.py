@@ -52,6 +52,10 @@ def test_a_rerun_names_its_values_and_can_be_edited_and_run_again(tiny_book, tmp
     assert page.h1.text.endswith("Sums of odd numbers (kappa = 0.8)#")
     assert "kappa: float = 0.8  # a scale κ" in page.text and "float = 1.0" not in page.text
     assert "Run with kappa = 0.8" in (first / "figures/growth.svg").read_text("utf-8")
+    growth, answer = (command.text.strip() for command in page.select(".redraw pre"))
+    values = "-p kappa 0.8 -p potential constant -p sizes '[2, 4]' -p seed 0"
+    assert growth == f"symperceptron run squares {values} -o results"
+    assert answer == "symperceptron run squares -o results"
     assert "kappa" not in (first / "figures/answer.svg").read_text("utf-8")
 
     notebook = nbformat.read(first / "squares.ipynb", 4)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from symperceptron.cli import folder_flags
 from symperceptron.inputs import unknown
+from symperceptron.publishing.common import records
 from symperceptron.publishing.common.points import Points
 from symperceptron.publishing.common.rules import Like, Many, Rule
 from symperceptron.publishing.common.sources import Source, book_root, read_chapter, read_notebook
@@ -154,17 +155,13 @@ def _refuse_list(name: str, rule: Rule, value: object) -> None:
 
 
 def _run_once(job: "Job", timeout: int) -> int:
-    from symperceptron.publishing.common import records
     from symperceptron.publishing.execution.jobs import run_jobs
-    from symperceptron.publishing.rerun.run import notes, read_result
+    from symperceptron.publishing.rerun.run import notes
 
-    def ended(job: "Job", error: Exception | None, progress: str) -> None:
-        if error:
-            raise error
-
-    run_jobs([job], timeout=timeout, ended=ended)
+    if errors := run_jobs([job], timeout=timeout):
+        raise errors[0]
     name = job.source.name
-    notebook = read_result(job.folder / f"{name}.ipynb")
+    notebook = records.read(job.folder / f"{name}.ipynb")
     for note in notes(notebook):
         print(f"note: {note}", file=sys.stderr)
     checks, figures = (len(records.of_kind(notebook, kind)) for kind in ("check", "figure"))
@@ -178,9 +175,9 @@ def _run_batch(jobs: Sequence["Job"], varied: list[str], timeout: int) -> int:
     from symperceptron.publishing.rerun.batch import run_batch
 
     name, output = jobs[0].source.name, jobs[0].folder.parent
-    rows = run_batch(jobs, varied, timeout=timeout, report=partial(print, file=sys.stderr))
-    failed = sum(row["status"] == "failed" for row in rows)
-    noted = sum(bool(row["notes"]) for row in rows)
-    print(f"{name}: {len(rows) - failed} done, {failed} failed; runs with notes: {noted}")
+    runs = run_batch(jobs, varied, timeout=timeout, report=partial(print, file=sys.stderr))
+    failed = sum(run.status == "failed" for run in runs)
+    noted = sum(bool(run.notes) for run in runs)
+    print(f"{name}: {len(runs) - failed} done, {failed} failed; runs with notes: {noted}")
     print(f"Open {output / 'index.html'}, or read {output / 'summary.csv'}")
     return int(failed > 0)

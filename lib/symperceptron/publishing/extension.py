@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import click
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -21,25 +22,43 @@ from symperceptron.publishing.common.rules import Integer
 from symperceptron.publishing.common.sources import LIBRARY, chapter_names, listed_chapters
 from symperceptron.publishing.execution.destination import Destination, files_in
 from symperceptron.publishing.execution.inputs import digest
-from symperceptron.publishing.site import builders, pages, store
+from symperceptron.publishing.site import pages, store
 from symperceptron.publishing.site.output import Output
-from symperceptron.publishing.site.pdf import add_pdf
+from symperceptron.publishing.site.pdf import add_pdf, tex
 from symperceptron.publishing.site.rendering import add_rendering
 from symperceptron.publishing.site.repository import add_repository
 
 logger = logging.getLogger(__name__)
+_BUILDERS = ("html", "dirhtml", "singlehtml", "latex", "pdflatex", "linkcheck")
 _BUILD_REPORT = re.compile(r"^```\{build-report\}\n```$", re.M)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     build = _Build(Path(app.srcdir).parent)
-    app.add_config_value("slowest_chapters", [], "")
+    app.add_config_value("slowest_chapters", [], "")  # which `store` reads
     app.connect("config-inited", build.configure, priority=100)  # before the contents are read
     app.connect("builder-inited", build.prepare, priority=100)  # before anything is written
     app.connect("source-read", build.rewrite_source)
     app.connect("build-finished", build.finish, priority=900)  # after all else is written
     add_pdf(app)
     return {"version": symperceptron.__version__}
+
+
+def _check_builder(app: Sphinx) -> None:
+    options = click.get_current_context().params  # Sphinx is told less than `jupyter-book` was
+    if "sphinx_external_toc" not in app.extensions or options["individualpages"]:
+        raise ValueError(
+            "this book is built whole, by `jupyter-book build book`: "
+            "for one chapter, use `symperceptron run`"
+        )
+    name = app.builder.name if options["builder"] == "custom" else options["builder"]
+    if name not in _BUILDERS:
+        raise ValueError(
+            f"this book cannot be built with the {name} builder: use {', '.join(_BUILDERS)}"
+        )
+    if name == "pdflatex":  # Sphinx is told "latex" for this one too
+        tex.require()
+        app.connect("build-finished", tex.typeset, priority=400)
 
 
 class _Build:
@@ -59,10 +78,10 @@ class _Build:
 
     def prepare(self, app: Sphinx) -> None:
         try:
-            builders.refuse_unsupported(app)
+            _check_builder(app)
             self._refuse_another_library()
             repository = add_repository(app, self.root)
-            self._execute(app.config.slowest_chapters)
+            self._execute()
         except (RuntimeError, ValueError) as error:
             logger.error(str(error))
             raise SystemExit(1) from None  # any other exception is buried in a traceback
@@ -80,15 +99,14 @@ class _Build:
                 f"run `make book`, or `pip install -e .`, in {self.root}"
             )
 
-    def _execute(self, slowest: list[str]) -> None:
-        names = listed_chapters(self.root)
-        order = list(dict.fromkeys([*(name for name in slowest if name in names), *names]))
+    def _execute(self) -> None:
         seconds = os.environ.get("SYMPERCEPTRON_TIMEOUT", 3600)
         timeout = Integer(1, 10**7).parse("SYMPERCEPTRON_TIMEOUT", seconds)
         locked = Destination.open(self.executed.parent, "the book", waiting=logger.info)
         folder = self.at_exit.enter_context(locked)
+        order = store.slowest_first(self.root)
         executed = store.execute_chapters(self.root, order, timeout=timeout, report=logger.info)
-        self.chapters = {name: executed[name] for name in names}
+        self.chapters = {name: executed[name] for name in listed_chapters(self.root)}
         for path in store.hand_out(self.root, self.chapters, folder):
             logger.info(f"{path} is kept as you saved it: move it to get the book's notebook again")
 

@@ -1,6 +1,7 @@
 """The object through which a chapter takes its parameters and shows its results."""
 
 import base64
+import copy
 import json
 import math
 import os
@@ -59,12 +60,14 @@ class Chapter:
         self._unusual: dict[str, str] = json.loads(os.environ.get(records.UNUSUAL_VARIABLE, "{}"))
         # The site has all its files in one folder, and a download should say where it is from.
         self._prefix = f"{name}-" if self._purpose == "site" else ""
+        self._values: dict[str, Any] = {}
         self._taken: set[tuple[str, str]] = set()
 
     def validate(self, namespace: dict[str, Any]) -> None:
         """Normalise the parameters in `namespace` or refuse them, show them, and set the style."""
         names = [*self._rules.each, *([] if self._folder else _added_names(namespace, self._rules))]
         values = self._rules.parse({name: namespace[name] for name in names if name in namespace})
+        self._values = copy.deepcopy(values)  # the chapter may change its own lists
         namespace.update(values)
         if shell := get_ipython():
             shell.run_line_magic("matplotlib", "inline")  # whatever MPLBACKEND says
@@ -138,7 +141,7 @@ class Chapter:
             raise ValueError(f"figure {name!r}: two tables of its data have the same file name")
         if not (caption.strip() and alt.strip() and frames):
             raise ValueError(f"figure {name!r} needs a caption, alternative text and data")
-        named = self._unusual if depends_on is None else depends_on
+        named = self._values if depends_on is None else depends_on
         heading = ", ".join(words for key, words in self._unusual.items() if key in named)
         drawn, sizes = pictures.draw(fig, self._purpose, caption=caption, heading=heading)
         for ending, content in drawn.items():
@@ -158,6 +161,7 @@ class Chapter:
         record = {"name": name, "caption": _one_line(caption), "alt": alt, **sizes}
         record["picture"] = f"figures/{self._prefix}{name}"  # with each of its endings
         record["keys"] = [stem.partition("-")[2] for stem in frames]
+        record["parameters"] = {key: x for key, x in self._values.items() if key in named}
         self._show({"kind": "figure", **record, "heading": heading, "data": files})
 
     def table(
@@ -197,9 +201,7 @@ class Chapter:
         for name in numbers:
             if name in (*self._rules.each, *records.RUN_COLUMNS):
                 raise ValueError(f"a batch's summary has a column {name!r}: report another name")
-            if not name.isidentifier():
-                raise ValueError(f"a headline number needs a name like first_order, not {name!r}")
-            self._take("headline number", name)
+            self._claim("headline number", name, r"[^\W\d]\w*")  # capitals too, as in R
         values = {name: _reported(name, _native(value)) for name, value in numbers.items()}
         if self._purpose != "site":  # whose prose and captions have the same numbers
             self._show({"kind": "report", "numbers": values})
@@ -246,12 +248,9 @@ class Chapter:
         if not result["passed"]:
             raise AssertionError(f"{subject} failed: {records.comparison(result)}")
 
-    def _claim(self, kind: str, name: str) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+    def _claim(self, kind: str, name: str, form: str = "[a-z][a-z0-9_]*") -> None:
+        if not re.fullmatch(form, name):
             raise ValueError(f"the name of a {kind} must be in snake_case, not {name!r}")
-        self._take(kind, name)
-
-    def _take(self, kind: str, name: str) -> None:
         # Only the runner is sure to run each cell once: in JupyterLab a name may come again.
         if self._folder and (kind, name) in self._taken:
             raise ValueError(f"{self._name} has two {kind}s named {name!r}")

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from symperceptron.publishing.common.records import Record
 
+_Array = NDArray[np.float64]
+
 
 def close(
     value: ArrayLike, expected: ArrayLike, *, atol: ArrayLike, rtol: float, rival: bool = False
@@ -19,12 +21,13 @@ def close(
         tolerance = absolute + rtol * np.where(np.isfinite(wanted), np.abs(wanted), 0.0)
         if not np.all(np.isfinite(tolerance) & (tolerance >= 0)):
             raise ValueError("its tolerance must be finite and not negative")
-        worst = _worst(np.where(difference == 0, 0.0, difference / tolerance), rival)
+        badness = np.where(difference == 0, 0.0, difference / tolerance)
+    worst, verdict = _judge(difference, tolerance, badness, rival)
     truth = all(np.asarray(side).dtype == bool for side in (value, expected))
     show = bool if truth else _for_json
     return {
         "relation": "close",
-        **_verdict(difference, tolerance, rival),
+        **verdict,
         "value": show(found[worst]),
         "expected": show(wanted[worst]),
         "difference": _for_json(difference[worst]),
@@ -37,29 +40,25 @@ def below(value: ArrayLike, bound: ArrayLike, *, rival: bool = False) -> Record:
     """Whether value ≤ bound everywhere."""
     found, limit = _align(value, bound)
     with np.errstate(all="ignore"):
-        worst = _worst(np.where(found == limit, 0.0, found - limit), rival)
+        worst, verdict = _judge(found, limit, np.where(found == limit, 0.0, found - limit), rival)
     return {
         "relation": "below",
-        **_verdict(found, limit, rival),
+        **verdict,
         "value": _for_json(found[worst]),
         "expected": _for_json(limit[worst]),
         "entries": found.size,
     }
 
 
-def _verdict(found: NDArray[np.float64], limit: NDArray[np.float64], rival: bool) -> Record:
-    """A NaN is evidence of nothing: it neither passes a check nor rejects a rival."""
+def _judge(found: _Array, limit: _Array, badness: _Array, rival: bool) -> tuple[int, Record]:
+    """The deciding entry, and the verdict. A NaN neither passes a check nor rejects a rival."""
     if rival:
-        return {"rejected": bool(np.any(found > limit))}
-    return {"passed": bool(np.all(found <= limit))}
+        worst = np.argmax(np.where(np.isnan(badness), -np.inf, badness))
+        return int(worst), {"rejected": bool(np.any(found > limit))}
+    return int(np.argmax(badness)), {"passed": bool(np.all(found <= limit))}  # argmax takes a NaN
 
 
-def _worst(badness: NDArray[np.float64], rival: bool) -> int:
-    """The entry that decides the verdict. To `argmax`, a NaN is the largest."""
-    return int(np.argmax(np.where(np.isnan(badness), -np.inf, badness) if rival else badness))
-
-
-def _align(*sides: ArrayLike) -> list[NDArray[np.float64]]:
+def _align(*sides: ArrayLike) -> list[_Array]:
     arrays = [np.asarray(side, dtype=float) for side in sides]
     shapes = [array.shape for array in arrays]
     if any(array.size == 0 for array in arrays):

@@ -3,6 +3,7 @@
 import ast
 import pprint
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -67,6 +68,18 @@ def short_text(value: object) -> str:
         return f"{len(value)} point{'s' * (len(value) > 1)}"
     shown = value if len(value) <= _MOST_SHOWN else [*value[: _MOST_SHOWN - 1], "…", value[-1]]
     return f"[{', '.join(map(short_text, shown))}]"
+
+
+def typed_text(value: object) -> str:
+    """A parameter's value, for a shell. Points are given by a file.
+
+    >>> print(typed_text(0.1), typed_text(["a", "b"]), typed_text([[1, 2], [3, 4]]))
+    0.1 '[a, b]' points.csv
+    """
+    if not isinstance(value, list):
+        return shlex.quote(str(value))
+    is_points = value and isinstance(value[0], list)
+    return "points.csv" if is_points else shlex.quote(f"[{', '.join(map(str, value))}]")
 
 
 def _parsed(code: str) -> ast.Module:

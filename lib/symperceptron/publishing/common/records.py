@@ -4,10 +4,12 @@ Each travels as a record in the metadata of a cell's output. The notebook, the r
 site are all written from these records, so none of them can show what did not run.
 """
 
+import json
 import math
 import numbers
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,6 +21,14 @@ PURPOSE_VARIABLE = "SYMPERCEPTRON_PURPOSE"  # and whether they are for the "site
 UNUSUAL_VARIABLE = "SYMPERCEPTRON_UNUSUAL"  # and the words for each parameter that was changed
 RUN_COLUMNS = ("status", "error", "notes", "folder")  # of a batch's summary, beside the numbers
 Record = dict[str, Any]
+
+
+def read(path: Path) -> "NotebookNode":
+    """A notebook that a run wrote. `nbformat.read` would take long to validate it."""
+    import nbformat
+
+    notebook: NotebookNode = nbformat.from_dict(json.loads(path.read_bytes()))
+    return notebook
 
 
 def record_of(output: "NotebookNode") -> Record | None:
@@ -79,9 +89,9 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)])
 
 
-def code_block(code: str) -> str:
+def code_block(code: str, language: str = "python") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}python\n{code}\n{fence}"
+    return f"{fence}{language}\n{code}\n{fence}"
 
 
 def comparison(check: Record) -> str:

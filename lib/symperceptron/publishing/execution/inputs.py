@@ -26,11 +26,17 @@ def versions() -> dict[str, str]:
     return own | {package: metadata.version(package) for package in _COMPUTING + _PUBLISHING}
 
 
+def digest_of(value: object) -> str:
+    """Of a value whose `repr` is the same in every process."""
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
 def digest(path: Path) -> str:
     """Of a file's bytes, or of the names in a folder. What is not there has none."""
     try:
-        names = path.is_dir() and sorted(entry.name for entry in path.iterdir())
-        return hashlib.sha256(repr(names).encode() if names else path.read_bytes()).hexdigest()
+        if path.is_dir():
+            return digest_of(sorted(entry.name for entry in path.iterdir()))
+        return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError:
         return ""
 
@@ -56,15 +62,8 @@ def files_used(source: Source, read: Iterable[str], workers: bool, outputs: Path
     quoted = (home / text for _, text in re.findall(r"""(["'])([^"'\n]{1,200})\1""", code))
     paths |= set(filter(os.path.isfile, quoted))
     installed = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    skipped = [
-        str(LIBRARY),
-        str(outputs),
-        *installed,
-        matplotlib.get_cachedir(),
-        "/dev",
-        "/proc",
-        "/sys",
-    ]
+    system = [matplotlib.get_cachedir(), "/dev", "/proc", "/sys"]
+    skipped = [str(LIBRARY), str(outputs), *installed, *system]
     names = set()
     for path in paths - {source.path}:
         if path.is_relative_to(LIBRARY) and path.suffix == ".py":

@@ -1,18 +1,17 @@
 """Run notebooks into folders, one kernel on each core: for a rerun, a batch and the build alike."""
 
-import hashlib
 import json
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import nbformat
 from nbformat import NotebookNode
@@ -22,6 +21,7 @@ from symperceptron.publishing.common import records
 from symperceptron.publishing.common.sources import Source
 from symperceptron.publishing.execution import inputs
 from symperceptron.publishing.execution.destination import PRIVATE, Destination, uninterrupted
+from symperceptron.publishing.execution.inputs import versions
 
 _INPUTS = f"{PRIVATE}/inputs.json"
 
@@ -39,8 +39,7 @@ class Job:
     @property
     def key(self) -> str:
         """A digest of all that the result rests on, but for the files that the kernel reads."""
-        parts = [self.source.notebook, self.values, self.solutions, inputs.versions()]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+        return inputs.digest_of([self.source.notebook, self.values, self.solutions, versions()])
 
     def results(self) -> list[str]:
         """Names that must be free before the work starts."""
@@ -49,6 +48,12 @@ class Job:
     def publish(self, notebook: NotebookNode, stage: Path) -> None:
         """Add to the files that the kernel wrote in `stage`, or raise `RuntimeError`."""
         raise NotImplementedError
+
+
+class Outcome(NamedTuple):
+    job: Job
+    error: Exception | None
+    progress: str  # a line for the terminal
 
 
 def outdated(jobs: Iterable[Job]) -> list[Job]:
@@ -67,14 +72,14 @@ def outdated(jobs: Iterable[Job]) -> list[Job]:
 
 
 def run_jobs(
-    jobs: Sequence[Job], *, timeout: int, ended: Callable[[Job, Exception | None, str], object]
-) -> None:
-    """Run them in this order. A failure stops no other job, and no kernel outlives the call.
+    jobs: Sequence[Job], *, timeout: int, ended: Callable[[Outcome], object] = lambda _: None
+) -> list[Exception]:
+    """Run them in this order, tell `ended` of each, and return the errors of those that failed.
 
-    `ended` hears of each: its error if it failed, and a line of progress.
+    A failure stops no other job, and no kernel outlives the call.
     """
     if not jobs:
-        return
+        return []
     # The first use of Matplotlib on a machine prints a notice, which would count as a warning.
     import matplotlib.font_manager  # noqa: F401
     from joblib import cpu_count
@@ -83,33 +88,35 @@ def run_jobs(
     bar = tqdm(total=cells, unit="cell", leave=False, disable=None)
     # Ctrl-C reaches this thread alone, so it never lands inside papermill's own clean-up.
     pool, stop = ThreadPoolExecutor(cpu_count()), threading.Event()
+    finished: SimpleQueue[Future[float]] = SimpleQueue()
+    running: dict[Future[float], Job] = {}
+    errors: list[Exception] = []
     try:
-        running = {pool.submit(_run, job, timeout, stop, bar.update): job for job in jobs}
-        for done, future in enumerate(_as_completed(running), 1):
-            job, error = running[future], None
+        for job in jobs:
+            running[future := pool.submit(_run, job, timeout, stop, bar.update)] = job
+            future.add_done_callback(finished.put)
+        for done in range(1, len(jobs) + 1):
+            job, error = running[future := _next_of(finished)], None
             try:
-                outcome = f"{future.result():.0f} s"
+                result = f"{future.result():.0f} s"
             except (RuntimeError, ValueError, OSError) as failure:
-                outcome, error = "failed", failure
+                result, error = "failed", failure
+                errors.append(error)
             with bar.external_write_mode():
-                ended(job, error, f"[{done}/{len(jobs)}] {job.folder.name}: {outcome}")
+                ended(Outcome(job, error, f"[{done}/{len(jobs)}] {job.folder.name}: {result}"))
     finally:
         with uninterrupted():
             stop.set()
             pool.shutdown(cancel_futures=True)
             bar.close()
+    return errors
 
 
-def _as_completed(futures: Collection[Future[float]]) -> Iterator[Future[float]]:
+def _next_of(finished: SimpleQueue[Future[float]]) -> Future[float]:
     """It wakes every second: a Ctrl-C that comes just as a wait starts does not end that wait."""
-    ended: SimpleQueue[Future[float]] = SimpleQueue()
-    for future in futures:
-        future.add_done_callback(ended.put)
-    left = len(futures)
-    while left:
+    while True:
         with suppress(Empty):
-            yield ended.get(timeout=1)
-            left -= 1
+            return finished.get(timeout=1)
 
 
 def _run(job: Job, timeout: int, stop: threading.Event, on_cell: Callable[[], object]) -> float:

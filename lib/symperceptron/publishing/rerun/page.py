@@ -8,7 +8,6 @@ import base64
 import json
 import re
 import shutil
-import subprocess
 import tempfile
 from functools import partial
 from mimetypes import guess_type
@@ -29,7 +28,7 @@ from symperceptron.publishing.common.sources import (
 )
 from symperceptron.publishing.execution.destination import files_in
 from symperceptron.publishing.site import pages, store
-from symperceptron.publishing.site.standalone import JUPYTER_BOOK
+from symperceptron.publishing.site.standalone import make_pages
 
 _CELL = re.compile(r"\A---\n.*?\n---\n|^(`{3,})\{code-cell\}.*?^\1$", re.M | re.S)
 _PICTURE = re.compile(r"""(!\[[^]]*\]\(|<img [^>]*src=")([^)"\s]+)""")
@@ -59,12 +58,9 @@ def write_page(source: Source, notebook: NotebookNode, stage: Path) -> list[str]
         (results / "executed.json").write_text(json.dumps(notebook), encoding="utf-8")
         results.with_name(f"{source.chapter}.ipynb").touch()
         _write_sources(source, notebook, book)
-        command = [*JUPYTER_BOOK, "build", "--quiet", str(book)]
-        made = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-        if made.returncode:
-            raise RuntimeError(f"its page could not be made: {made.stderr.strip()[-2000:]}")
+        warnings = make_pages(book)
         _collect(Path(scratch, "_build", "html"), source, stage)
-    return re.findall(r"^(?!.*/_book/).*?(?:WARNING|ERROR): ([^\x1b\n]*)", made.stderr, re.M)
+    return re.findall(r"^(?!.*/_book/).*?(?:WARNING|ERROR): ([^\x1b\n]*)", warnings, re.M)
 
 
 def _write_sources(source: Source, notebook: NotebookNode, book: Path) -> None:

@@ -1,16 +1,15 @@
 """The Sphinx extension behind a rerun's page. It gives words to what has no page beside it."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from docutils import nodes
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.nodes import make_refnode
 
+from symperceptron.publishing.common import records
 from symperceptron.publishing.common.plain import References
 from symperceptron.publishing.common.sources import chapter_names
 from symperceptron.publishing.site.rendering import add_rendering
@@ -26,8 +25,8 @@ def _prepare(app: Sphinx) -> None:
     root, chapter = Path(app.config.rerun["root"]), app.config.rerun["chapter"]
     homes = {name: f"_book/{name}" for name in chapter_names(root)}
     homes[chapter] = app.config.rerun["page"]
-    executed = json.loads(Path(app.srcdir, EXECUTED, chapter, "executed.json").read_bytes())
-    add_rendering(app, {chapter: nbformat.from_dict(executed)}, homes)
+    executed = records.read(Path(app.srcdir, EXECUTED, chapter, "executed.json"))
+    add_rendering(app, {chapter: executed}, homes)
 
     def resolve(
         app: Sphinx, env: BuildEnvironment, link: pending_xref, shown: nodes.TextElement

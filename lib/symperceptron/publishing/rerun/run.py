@@ -40,15 +40,6 @@ class Rerun(Job):
             (stage / file).write_text(text, encoding="utf-8")
 
 
-def read_result(path: Path) -> NotebookNode:
-    """A notebook that a run left, or an empty one if its owner has removed it."""
-    try:
-        notebook: NotebookNode = nbformat.from_dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError):
-        notebook = nbformat.v4.new_notebook()
-    return notebook
-
-
 def notes(notebook: NotebookNode) -> list[str]:
     """What a reader should know about a run that succeeded."""
     on_page = notebook.metadata.get(records.KEY, {}).get("page_warnings", [])

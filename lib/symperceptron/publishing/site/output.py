@@ -4,7 +4,6 @@ Sphinx writes into a hidden folder of its own, which can be emptied without loss
 then copied out, beside the reader's own files.
 """
 
-import hashlib
 import json
 import shutil
 from contextlib import suppress
@@ -17,7 +16,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from symperceptron.publishing.execution.destination import PRIVATE, Destination, files_in
-from symperceptron.publishing.execution.inputs import digest
+from symperceptron.publishing.execution.inputs import digest, digest_of
 
 logger = logging.getLogger(__name__)
 WORK = ".work"
@@ -32,7 +31,7 @@ class Output:
             self.folder = self.folder.with_name("linkcheck")
         work = self.folder.with_name(WORK)
         self._record = work / "last.json"
-        self._now = {"inputs": _digest_of([app.builder.name, inputs])}
+        self._now = {"inputs": digest_of([app.builder.name, inputs])}
         try:
             self._then = json.loads(self._record.read_bytes())
             self._record.unlink()  # so that after a warning or a crash every page is made again
@@ -56,7 +55,7 @@ class Output:
     def _pages_to_write(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         """All, if a page has changed in a way that others show or link to."""
         names = sorted(env.found_docs)
-        self._now["outlines"] = _digest_of([env.metadata[name].get("outline") for name in names])
+        self._now["outlines"] = digest_of([env.metadata[name].get("outline") for name in names])
         if not self._differs("outlines"):
             return []
         for copies in ("_images", "_downloads"):
@@ -90,11 +89,7 @@ def _note_outline(app: Sphinx, doctree: nodes.document) -> None:
         elif isinstance(node, addnodes.download_reference) or node.get("refdomain") == "cite":
             outline.append(node["reftarget"])
         outline += filter(None, [node["ids"], node.get("refid"), node.get("candidates")])
-    app.env.metadata[app.env.docname]["outline"] = _digest_of(outline)
-
-
-def _digest_of(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()
+    app.env.metadata[app.env.docname]["outline"] = digest_of(outline)
 
 
 def clean(root: Path = Path()) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from nbformat import NotebookNode
 
 from symperceptron.publishing.common import records
+from symperceptron.publishing.common.parameters import typed_text
 from symperceptron.publishing.common.records import Record, cell_text, markdown_table
 from symperceptron.publishing.common.sources import tagged
 from symperceptron.publishing.execution.inputs import versions
@@ -21,10 +22,14 @@ def label(prefix: str, record: Record) -> str:
 def chapter_records(chapters: Mapping[str, NotebookNode], kind: str) -> dict[str, Record]:
     """Every record of one kind, by "chapter/name"."""
     return {
-        f"{chapter}/{record['name']}": record | {"chapter": chapter}
+        f"{chapter}/{record['name']}": record | _origin(chapter, notebook)
         for chapter, notebook in chapters.items()
         for record in records.of_kind(notebook, kind)
     }
+
+
+def _origin(chapter: str, notebook: NotebookNode) -> Record:
+    return {"chapter": chapter, "typed": notebook.metadata[records.KEY]["typed"]}
 
 
 def page_notebook(chapter: str, executed: NotebookNode) -> NotebookNode:
@@ -32,7 +37,6 @@ def page_notebook(chapter: str, executed: NotebookNode) -> NotebookNode:
     notebook = copy.deepcopy(executed)
     notebook.metadata = {"kernelspec": executed.metadata.kernelspec}
     notebook.metadata["language_info"] = executed.metadata.language_info
-    names = {"chapter": chapter, "typed": executed.metadata[records.KEY]["typed"]}
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         found = [(output, records.record_of(output) or {}) for output in cell.outputs]
         kinds = {record.get("kind") for _, record in found} - {"prose", "report"}
@@ -47,7 +51,7 @@ def page_notebook(chapter: str, executed: NotebookNode) -> NotebookNode:
         cell.outputs = [x for x, record in found if record.get("kind") not in ("picture", "report")]
         for output in cell.outputs:
             if record := records.record_of(output):
-                output.data = {"text/markdown": _myst({**record, **names}, code)}
+                output.data = {"text/markdown": _myst(record | _origin(chapter, executed), code)}
     return notebook
 
 
@@ -153,7 +157,21 @@ def _downloads(record: Record) -> str:
         links[kind.upper()] = path_of(record, f"{record['picture']}.{kind}")
     links["Notebook"] = f"/{EXECUTED}/{record['chapter']}.ipynb"
     roles = " ".join(f"{{download}}`{text} <{path}>`" for text, path in links.items())
-    return f":::{{div}} downloads\n{roles}\n:::"
+    return f"::::{{div}} downloads\n{roles}\n{_redraw(record)}::::"
+
+
+def _redraw(record: Record) -> str:
+    """For a figure, the command that sets each parameter on which it depends."""
+    if "parameters" not in record:
+        return ""
+    flags = [f"-p {name} {typed_text(value)}" for name, value in record["parameters"].items()]
+    command = " ".join([f"symperceptron run {record['typed']}", *flags, "-o results"])
+    advice = "These parameters change it:" if flags else "No parameter changes it."
+    return (
+        f":::{{dropdown}} Redraw\n:class-container: redraw\n\n"
+        f"This command writes the figure to `results/figures/{record['name']}.png`. {advice}\n"
+        f"{records.code_block(command, 'text')}\n:::\n"
+    )
 
 
 def _paragraph(caption: str) -> str:

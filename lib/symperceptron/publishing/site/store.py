@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import nbformat
+import yaml
 from nbformat import NotebookNode
 
 from symperceptron.publishing.common import records
 from symperceptron.publishing.common.plain import References, plain_notebook
-from symperceptron.publishing.common.sources import read_chapter
+from symperceptron.publishing.common.sources import listed_chapters, read_chapter
 from symperceptron.publishing.execution.destination import Destination
 from symperceptron.publishing.execution.jobs import Job, outdated, run_jobs
 
@@ -23,25 +23,27 @@ class _ForSite(Job):
         (stage / "executed.json").write_text(json.dumps(notebook), encoding="utf-8")
 
 
+def slowest_first(root: Path) -> list[str]:
+    """The book's chapters, in the order that keeps every core busy to the end."""
+    sphinx, names = (
+        yaml.safe_load((root / "_config.yml").read_bytes())["sphinx"],
+        listed_chapters(root),
+    )
+    slowest = [name for name in sphinx["config"].get("slowest_chapters", []) if name in names]
+    return list(dict.fromkeys([*slowest, *names]))
+
+
 def execute_chapters(
     root: Path, names: Sequence[str], *, timeout: int, report: Callable[[str], object]
 ) -> dict[str, NotebookNode]:
     """Bring the chapters up to date, starting them in the order given, and return them as run."""
-    store, failures = root / "book" / EXECUTED, []
+    store = root / "book" / EXECUTED
     sources = [read_chapter(root, name) for name in names]
     todo = outdated(_ForSite(s, s.defaults, store / s.name, "site") for s in sources)
     report(f"chapters: {len(todo)} to execute, {len(names) - len(todo)} up to date")
-
-    def ended(job: Job, error: Exception | None, progress: str) -> None:
-        report(progress)
-        if error:
-            failures.append(str(error))
-
-    run_jobs(todo, timeout=timeout, ended=ended)
-    if failures:
-        raise RuntimeError("\n".join(failures))
-    executed = {name: json.loads((store / name / "executed.json").read_bytes()) for name in names}
-    return {name: nbformat.from_dict(notebook) for name, notebook in executed.items()}
+    if errors := run_jobs(todo, timeout=timeout, ended=lambda outcome: report(outcome.progress)):
+        raise RuntimeError("\n".join(map(str, errors)))
+    return {name: records.read(store / name / "executed.json") for name in names}
 
 
 def hand_out(root: Path, chapters: Mapping[str, NotebookNode], folder: Destination) -> list[Path]:

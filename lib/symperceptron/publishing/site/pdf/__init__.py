@@ -18,7 +18,6 @@ def add_pdf(app: Sphinx) -> None:
     app.connect("config-inited", _configure)
     app.add_post_transform(paper.ForPaper)
     app.connect("builder-inited", _choose_writer)
-    app.connect("build-finished", tex.typeset, priority=400)
 
 
 def _choose_writer(app: Sphinx) -> None:

@@ -7,7 +7,6 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-import click
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
@@ -36,11 +35,6 @@ PACKAGES = {
 }
 
 
-def is_asked_for() -> bool:
-    """jupyter-book tells Sphinx "latex" for both `--builder latex` and `--builder pdflatex`."""
-    return bool(click.get_current_context().params["builder"] == "pdflatex")
-
-
 def require() -> None:
     if missing := [needed for needed in PACKAGES.values() if not _is_installed(needed)]:
         raise RuntimeError(
@@ -59,7 +53,7 @@ def _is_installed(name: str) -> bool:
 
 def typeset(app: Sphinx, error: Exception | None) -> None:
     """Make the PDF here, where a fault fails the build."""
-    if error or app.builder.name != "latex" or not is_asked_for():
+    if error:
         return
     logger.info("typesetting the PDF")
     os.environ["LATEXMKOPTS"] = "-norc -version"  # jupyter-book runs it again, and need do nothing
