@@ -85,7 +85,7 @@ def test_a_run_writes_everything_and_its_record_repeats_it(tiny_book, tmp_path, 
     monkeypatch.setenv("MPLBACKEND", "Agg")
     monkeypatch.chdir(tmp_path)
     assert run("again", "-f", first / "run.yaml") == 0
-    for name in results(first).keys() - {"squares.ipynb"}:
+    for name in results(first).keys() - {"squares.ipynb", "_articles/squares.ipynb.js"}:  # timed
         assert (first / name).read_bytes() == (second / name).read_bytes(), name
 
 

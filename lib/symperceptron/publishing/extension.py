@@ -25,7 +25,7 @@ from symperceptron.publishing.execution.inputs import digest
 from symperceptron.publishing.site import pages, store
 from symperceptron.publishing.site.output import Output
 from symperceptron.publishing.site.pdf import add_pdf, tex
-from symperceptron.publishing.site.rendering import add_rendering
+from symperceptron.publishing.site.rendering import add_rendering, write_as_script
 from symperceptron.publishing.site.repository import add_repository
 
 logger = logging.getLogger(__name__)
@@ -135,6 +135,7 @@ class _Build:
                     if (first := more.setdefault(target + file, path)) != path:
                         logger.warning(f"{name} and {first.parents[1].name} both publish {file}")
             # Sphinx has copied the notebook in which a reader may be working.
-            more[f"_sources/chapters/{name}.ipynb"] = self.executed / f"{name}.ipynb"
+            notebook = more[f"_sources/chapters/{name}.ipynb"] = self.executed / f"{name}.ipynb"
+            write_as_script(Path(app.outdir), notebook.name, notebook.read_text(encoding="utf-8"))
         self.output.publish(app, more)
         self.at_exit.callback(self.output.remember, app)

@@ -13,6 +13,7 @@ from symperceptron.publishing.execution.inputs import versions
 from symperceptron.publishing.execution.jobs import Job
 from symperceptron.publishing.rerun.page import write_page
 from symperceptron.publishing.rerun.parameter_file import record_text
+from symperceptron.publishing.site.rendering import write_as_script
 
 
 class Rerun(Job):
@@ -26,18 +27,19 @@ class Rerun(Job):
             shutil.copytree(stage / "files", stage, dirs_exist_ok=True)
             shutil.rmtree(stage / "files")
         notebook.metadata[records.KEY]["page_warnings"] = write_page(source, notebook, stage)
-        plain = plain_notebook(notebook, References(source.root, source.chapter))
+        plain = nbformat.writes(plain_notebook(notebook, References(source.root, source.chapter)))
         checks, numbers = records.of_kind(notebook, "check"), records.reported(notebook)
         record = record_text(
             source.name, self.values, versions(), typed=source.typed, solutions=self.solutions
         )
         for file, text in {
-            f"{source.name}.ipynb": nbformat.writes(plain),
+            f"{source.name}.ipynb": plain,
             "checks.json": json.dumps(checks, indent=1, ensure_ascii=False),
             "report.json": json.dumps(numbers, indent=1, ensure_ascii=False),
             "run.yaml": record,
         }.items():
             (stage / file).write_text(text, encoding="utf-8")
+        write_as_script(stage, f"{source.name}.ipynb", plain)
 
 
 def notes(notebook: NotebookNode) -> list[str]:

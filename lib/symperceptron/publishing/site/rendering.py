@@ -46,17 +46,19 @@ def add_rendering(
 def _write_article(
     app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """The page's article as a script, for the search and the previews on other pages.
-
-    A page that is opened from the disk may load a script, but may not fetch another page.
-    """
+    """The page's article, for the search and the previews on other pages."""
     if doctree is None:  # the index, or the search
         return
     # The colours of code are half of the bytes.
     html = re.sub(r"(?s)<pre>.*?</pre>", lambda m: re.sub("</?span.*?>", "", m[0]), context["body"])
-    path = Path(app.outdir, "_articles", f"{pagename}.js")
+    write_as_script(Path(app.outdir), pagename, html)
+
+
+def write_as_script(site: Path, name: str, text: str) -> None:
+    """A page that is opened from the disk may load a script, but may not fetch any other file."""
+    path = site / "_articles" / f"{name}.js"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"document.currentScript.article = {json.dumps(html)};\n", encoding="utf-8")
+    path.write_text(f"document.currentScript.article = {json.dumps(text)};\n", encoding="utf-8")
 
 
 def _add_phone_pictures(app: Sphinx, chapters: Mapping[str, NotebookNode]) -> None:
