@@ -14,7 +14,7 @@ def double(x):
 
 def afresh():
     """The function as a new process has it: in the cache at best."""
-    return compiled()(double)
+    return compiled(double)
 
 
 @pytest.fixture

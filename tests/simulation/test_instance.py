@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from symperceptron import Model
 from symperceptron.simulation import (
@@ -173,6 +174,8 @@ def test_results_without_a_teacher_have_no_overlap():
         (lambda: Instance.sample(MODEL, n=3, alpha=1, patterns="normal"), "'binary' or 'gaussian'"),
         (lambda: Instance.sample(MODEL, n=3, alpha=1, patterns=np.eye(3)), "for your own"),
         (lambda: Instance(pd.DataFrame([[1, "1"]]), [1]), "type object"),
+        (lambda: Instance(sparse.eye_array(2), [1, 1]), r"sparse one: pass patterns.toarray\(\)"),
+        (lambda: Instance([[1]], sparse.csr_matrix([[1]])), "sparse one: pass labels"),
         (lambda: Instance([[True, True]], [1]), "type bool"),
         (lambda: Instance([[1, 1], [1]], [1, 1]), "unequal"),
         (lambda: Instance([1, 1], [1]), r"patterns must be an array of shape \(M, N\)"),

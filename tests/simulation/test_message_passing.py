@@ -4,6 +4,7 @@ from scipy.stats import norm
 
 from symperceptron import Model, Potential
 from symperceptron.simulation import Instance, amp, effective_kappa, message_passing, metropolis
+from symperceptron.simulation.products import Products, check_independent
 
 
 @pytest.mark.parametrize(
@@ -186,6 +187,33 @@ def test_small_independent_patterns_are_not_refused(shape):
             if patterns.any():
                 estimate = amp(own(patterns, Model(1), rng), Model(1), iterations=1, start="random")
                 assert np.isfinite(estimate.means).all()
+
+
+def test_the_test_of_independence_is_short_and_still_sharp(monkeypatch):
+    calls, both = [], Products.both
+    monkeypatch.setattr(Products, "both", lambda *given: calls.append(1) or both(*given))
+    m, n = 2000, 1000
+    patterns = np.random.default_rng(0).normal(size=(m, n))
+    check_independent(Products(patterns))
+    assert len(calls) <= 21
+    shifted = patterns + 0.0365
+    assert 4 < np.linalg.norm(shifted, 2) - np.sqrt(m) - np.sqrt(n) < 5
+    with pytest.raises(ValueError, match="independent entries"):
+        check_independent(Products(shifted))
+
+
+@pytest.mark.parametrize(
+    ("model", "n"), [(Model(1), 101), (Model(1, temperature=1e-4, potential="linear"), 201)]
+)
+def test_means_that_freeze_on_labels_that_nothing_fits_have_not_converged(model, n):
+    frozen = 0
+    for seed in range(8):
+        drawn = Instance.sample(model, n=n, alpha=3, rng=seed)
+        estimate = amp(Instance(drawn.patterns, -drawn.labels), model, iterations=150, rng=seed)
+        assert not estimate.converged
+        assert estimate.errors > drawn.m / 4
+        frozen += estimate.iterations < 150
+    assert frozen
 
 
 def test_the_overlap_of_the_sign_rule_keeps_its_sign():

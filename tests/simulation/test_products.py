@@ -13,7 +13,7 @@ SHAPES = [(0, 5), (1, 1), (31, 33), (64, 32), (257, 101)]
 def test_packed_products_are_the_plain_ones(m, n):
     rng = np.random.default_rng(0)
     patterns, x, y = _random_signs(rng, m, n), rng.normal(size=n), rng.normal(size=m)
-    A, plain = Products.of(patterns), patterns / np.sqrt(n)
+    A, plain = Products(patterns), patterns / np.sqrt(n)
     assert A.forward(x) == pytest.approx(plain @ x, abs=1e-13)
     assert A.backward(y) == pytest.approx(y @ plain, abs=1e-13)
 

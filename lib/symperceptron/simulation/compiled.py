@@ -7,21 +7,18 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from platformdirs import user_cache_path
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-FREE_ORDER = {"reassoc", "contract"}  # lets a sum of floats use vector instructions
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code raises none of these. They come from the cache, before the function has begun.
 _CACHE_ERRORS = (OSError, EOFError, pickle.UnpicklingError)
 
 # Numba notices an edit to a kernel's own file, but not to the steps that it takes from another.
-_STEPS = zlib.crc32(Path(__file__).with_name("steps.py").read_bytes())
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def _cache_directory(name: str) -> str:
@@ -37,45 +34,33 @@ def _cache_directory(name: str) -> str:
     return str(directory)
 
 
-def _jit(
-    function: Callable[Arguments, Result], directory: str, *, reorder_sums: bool
-) -> Callable[Arguments, Result]:
+def _jit(function: Callable[..., Any], directory: str) -> Callable[..., Any]:
     # Numba reads this setting when a function is decorated. It is put back at once, so that
     # the user's own compiled functions are cached where they expect.
     config: Any = numba.config
     theirs, config.CACHE_DIR = config.CACHE_DIR, directory
-    options: dict[str, Any] = {"fastmath": FREE_ORDER} if reorder_sums else {}
     try:
-        jit = numba.njit(cache=bool(directory), nogil=True, **options)
-        return cast("Callable[Arguments, Result]", jit(function))
+        return numba.njit(cache=bool(directory), nogil=True)(function)
     finally:
         config.CACHE_DIR = theirs
 
 
-def compiled(
-    *, reorder_sums: bool = False
-) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """Compile a function at its first call. ``reorder_sums`` lets sums of floats vectorise.
+def compiled(function: Function) -> Function:
+    """Compile a function at its first call.
 
     A cache that is damaged or full is thrown away, and the next process fills it again.
     """
+    directory = _cache_directory(f"symperceptron-{function.__name__}-{_SOURCES:x}")
+    kernel = _jit(function, directory)
 
-    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        directory = _cache_directory(f"symperceptron-{function.__name__}-{_STEPS:x}")
-        kernel = _jit(function, directory, reorder_sums=reorder_sums)
-
-        @functools.wraps(function)
-        def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            nonlocal kernel
-            try:
-                return kernel(*args, **kwargs)
-            except _CACHE_ERRORS:
-                if not directory:
-                    raise
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal kernel
+        try:
+            return kernel(*arguments)
+        except _CACHE_ERRORS:
             shutil.rmtree(directory, ignore_errors=True)
-            kernel = _jit(function, "", reorder_sums=reorder_sums)
-            return kernel(*args, **kwargs)
+            kernel = _jit(function, "")
+            return kernel(*arguments)
 
-        return call
-
-    return decorate
+    return cast(Function, call)

@@ -1,9 +1,9 @@
 """Exact sums over all students of one instance."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,11 +22,11 @@ from symperceptron.simulation.instance import (
     is_binary,
     reported_overlap,
 )
-from symperceptron.simulation.lattice import action_table, over_temperature
-from symperceptron.simulation.steps import NEGLIGIBLE, add_student, gray_distance, gray_step
+from symperceptron.simulation.lattice import BOTH_LABELS, action
+from symperceptron.simulation.limits import check_enumerable
 
-MOST_ENUMERATED = 32
-
+# A student this far, in H/T, above the best at its distance is left out: 2^32 of them add 1e-17.
+_NEGLIGIBLE = 62.0
 _BLOCK = 16
 _WORK_PER_CALL = 2**26  # Python gets back control, and sees Ctrl-C, several times a second
 
@@ -53,32 +53,54 @@ class Enumeration:
     q1: float | None = None
 
 
-@compiled()
+@compiled
 def _visit(
-    steps: NDArray[np.int8],
-    sums: NDArray[np.int8],
+    columns: NDArray[Any],
+    sums: NDArray[Any],
     rows: NDArray[np.uint8],
     actions: Floats,
-    first: int,
-    last: int,
+    real: real_patterns.Landscape | None,
+    T: float,
+    reference: Integers,
+    student: Integers,
+    numbers: tuple[int, int],
     totals: Floats,
 ) -> None:
-    """Add the students numbered ``first`` to ``last - 1`` in the Gray code to ``totals``."""
-    distance = gray_distance(max(first - 1, 0))
-    for number in range(first, last):
+    """Take the ``student``, and its ``sums`` ξ·w, through this range of the Gray code.
+
+    Its action H/T comes from the ``real`` patterns, or else from the table ``actions``.
+    For each distance to the reference, ``totals`` holds the least action, then Z and Σ weight ×
+    action. Both sums are relative to that least action.
+    """
+    distance = (student != reference).sum()
+    for number in range(*numbers):
         if number:
-            site, direction = gray_step(number)
-            distance += direction
+            site = 0  # the weight to flip is at the lowest set bit of the number
+            while not (number >> site) & 1:
+                site += 1
+            student[site] = sign = -student[site]
+            distance -= sign * reference[site]
             for index in range(len(sums)):
-                sums[index] += direction * steps[site, index]
-        least, action = totals[distance, 0], 0.0
-        for block in range(len(sums) // _BLOCK):
-            for offset in range(_BLOCK):
-                example = np.uint64(block * _BLOCK + offset)
-                action += actions[rows[example], np.uint8(sums[example])]
-            if action >= least + NEGLIGIBLE:
-                break
-        add_student(totals, distance, action)
+                sums[index] += 2 * sign * columns[site, index]
+        least, cost = totals[distance, 0], 0.0
+        if real is None:
+            for block in range(len(sums) // _BLOCK):
+                for offset in range(_BLOCK):
+                    example = np.uint64(block * _BLOCK + offset)
+                    cost += actions[rows[example], np.uint8(sums[example])]
+                if cost >= least + _NEGLIGIBLE:
+                    break
+        else:
+            energy, errors = real_patterns.energy_of(real, sums, 0, 0.0)
+            cost = energy / T if T > 0 else math.inf if errors else 0.0
+        if cost < least:
+            for column in (1, 2):
+                totals[distance, column] *= math.exp(cost - least)
+            totals[distance, 0] = least = cost
+        if cost < least + _NEGLIGIBLE:
+            weight = math.exp(least - cost)
+            totals[distance, 1] += weight
+            totals[distance, 2] += weight * cost
 
 
 def exact(instance: Instance, model: Model | Copies) -> Enumeration:
@@ -98,24 +120,16 @@ def exact(instance: Instance, model: Model | Copies) -> Enumeration:
         >>> exact(Instance.sample(model, n=15, alpha=6, rng=0), model).overlap
         1.0
     """
-    check_arguments(instance, model, copies=True)
+    check_arguments(instance, model)
     if isinstance(model, Copies):
         return _exact_copies(instance, model)
-    n, m = instance.n, instance.m
+    n = instance.n
     check_enumerable(n)
     check_memory("exact", instance)
-    reference = np.ones(n, dtype=np.int64) if instance.teacher is None else instance.teacher
     images = 2 if model.even else 1  # the students that each visit stands for
-    visit, students = _visitor(instance, model, reference), 2**n // images
-    totals = np.zeros((n + 1, 3))
-    totals[:, 0] = np.finfo(float).max
-    batch = max(_WORK_PER_CALL // (m + _BLOCK), 1)
-    for first in range(0, students, batch):
-        visit(first, min(first + batch, students), totals)
-
-    least, weights, weighted_actions = totals.T
+    least, weights, weighted_actions = _totals(instance, model, 2**n // images).T
     if not weights.any():
-        raise _no_student(m, model)
+        raise _no_student(instance.m, model)
     scale = np.exp(least.min() - least)
     visited = float((weights * scale).sum())
     free_entropy = (math.log(images * visited) - float(least.min())) / n
@@ -124,23 +138,30 @@ def exact(instance: Instance, model: Model | Copies) -> Enumeration:
     return Enumeration(free_entropy, model.temperature * mean, free_entropy + mean, *overlaps)
 
 
-def _visitor(instance: Instance, model: Model, reference: Integers) -> Callable[..., None]:
-    """The inner loop for these patterns, with the sums ξ·w that follow its student."""
-    n, m = instance.n, instance.m
-    if not is_binary(instance.patterns):
-        landscape = real_patterns.lay_out(instance, model)
-        sums = reference @ landscape.columns
-        return partial(real_patterns.visit, landscape, reference.copy(), sums, model.temperature)
+def _totals(instance: Instance, model: Model, students: int) -> Floats:
+    """The totals of :func:`_visit` over the first ``students``, from the teacher on."""
+    n, m, T = instance.n, instance.m, model.temperature
     # Examples are padded to whole blocks with a third label, which costs nothing.
-    padded = m + -m % (2 * _BLOCK)
-    steps, rows = np.zeros((n, padded), dtype=np.int8), np.full(padded, 2, dtype=np.uint8)
-    steps[:, :m] = (instance.patterns * (-2 * reference).astype(np.int8)).T
+    rows = np.full(m + -m % (2 * _BLOCK), 2, dtype=np.uint8)
     rows[:m] = instance.labels == -1
-    sums = (-steps.sum(axis=0) // 2).astype(np.int8)
     # Indexed by the byte that holds ξ·w, so negative sums count from the end.
     actions, signed = np.zeros((3, 256)), np.arange(-n, n + 1)
-    actions[:2, signed] = action_table(model, signed / math.sqrt(n))
-    return partial(_visit, steps, sums, rows, actions)
+    actions[:2, signed] = action(model, BOTH_LABELS, signed / math.sqrt(n))
+    columns: NDArray[Any]
+    if is_binary(instance.patterns):
+        real, columns = None, np.zeros((n, len(rows)), dtype=np.int8)
+        columns[:, :m] = instance.patterns.T
+    else:
+        real = real_patterns.lay_out(instance, model)
+        columns = real.columns
+    reference = np.ones(n, dtype=np.int64) if instance.teacher is None else instance.teacher.copy()
+    student, sums = reference.copy(), reference.astype(columns.dtype) @ columns
+    totals = np.tile([np.finfo(float).max, 0, 0], (n + 1, 1))
+    batch = max(_WORK_PER_CALL // (m + _BLOCK), 1)
+    for first in range(0, students, batch):
+        numbers = first, min(first + batch, students)
+        _visit(columns, sums, rows, actions, real, T, reference, student, numbers, totals)
+    return totals
 
 
 def _no_student(m: int, model: Model) -> ValueError:
@@ -169,10 +190,7 @@ def _exact_copies(instance: Instance, copies: Copies) -> Enumeration:
     check_enumerable(n, y)
     bits = (np.arange(2**n)[:, None] >> np.arange(n)) & 1  # where a student is not the reference
     students = (1 - 2 * bits) * (1 if instance.teacher is None else instance.teacher)
-    each = ((instance.labels, instance.fields(w)) for w in students)
-    actions = np.array(
-        [over_temperature(model, model.cost(*x), model.errors(*x)).sum() for x in each]
-    )
+    actions = np.array([action(model, instance.labels, instance.fields(w)).sum() for w in students])
     if (least := actions.min()) == np.inf:
         raise _no_student(instance.m, model)
     # In base y + 1, digit i of a code counts the copies that differ from the reference in weight i.
@@ -197,17 +215,3 @@ def _exact_copies(instance: Instance, copies: Copies) -> Enumeration:
     entropy = free_entropy + mean - aligned * q1
     overlaps = _overlaps(instance, model, bits.sum(axis=1), last / Z)
     return Enumeration(free_entropy, model.temperature * mean, entropy, *overlaps, q1)
-
-
-def check_enumerable(n: int, count: int = 1) -> None:
-    """Refuse a size that would take hours, or for copies too much memory."""
-    if count > 1 and n > (most := int(math.log(4e8, 2 * count))):
-        raise ValueError(
-            f"exact takes (2 count)^n operations, so for {count} copies n must be at most {most}, "
-            f"got {n}: use metropolis for a larger one"
-        )
-    if n > MOST_ENUMERATED:
-        raise ValueError(
-            f"exact visits all 2^n students, so n must be at most {MOST_ENUMERATED}, got {n}: "
-            "use metropolis for a larger one"
-        )

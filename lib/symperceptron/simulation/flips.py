@@ -22,10 +22,10 @@ from numpy.typing import NDArray
 from symperceptron.model import Model, finite_ends
 from symperceptron.numerics import Floats
 from symperceptron.simulation.compiled import compiled
-from symperceptron.simulation.inputs import Integers, Patterns
+from symperceptron.simulation.inputs import Integers
 from symperceptron.simulation.instance import Instance, sums
-from symperceptron.simulation.lattice import cost_tables
-from symperceptron.simulation.steps import Record, accepts, record_overlaps
+from symperceptron.simulation.lattice import BOTH_LABELS
+from symperceptron.simulation.products import pack_examples
 
 WORD = 64
 Words = NDArray[np.uint64]
@@ -38,6 +38,8 @@ BAND = np.dtype(
     [(name, np.uint64) for name in ("first_word", "end_word", "low", "high")]
     + [(name, np.float64) for name in ("outward", "inward", "outward_errors", "inward_errors")]
 )
+# What a sweep records, summed over the copies.
+SWEEP = np.dtype([("energy", float), ("errors", np.int64), ("flips", np.int64)])
 
 
 class Landscape(NamedTuple):
@@ -56,16 +58,16 @@ class Landscape(NamedTuple):
     shift: int  # what is added to ξ·w before its size is taken, so that the size decides the cost
 
 
-def pack(instance: Instance, model: Model, shift: int) -> Landscape:
+def pack(instance: Instance, model: Model) -> Landscape:
     """Lay out the patterns by weight, one bit an entry, and find the bands of the potential."""
-    n = instance.n
+    n, shift = instance.n, 0 if model.even else instance.n + 2
     groups = [np.flatnonzero(instance.labels == label) for label in (1, -1)]
     edges = np.cumsum([0, *(math.ceil(len(group) / WORD) for group in groups)])
     order = np.full(edges[-1] * WORD, -1)
     rows = np.full(len(order), 2, dtype=np.uint8)
     fields = (np.arange(n + shift + 3) - shift) / math.sqrt(n)  # by size, to one step past the last
-    costs, errors = cost_tables(model, fields)
-    costs, errors = np.pad(costs, ((0, 1), (0, 0))), np.pad(errors, ((0, 1), (0, 0)))
+    costs = np.pad(model.cost(BOTH_LABELS, fields), ((0, 1), (0, 0)))
+    errors = np.pad(model.errors(BOTH_LABELS, fields), ((0, 1), (0, 0)))
     levels = np.arange(shift - n, shift + n + 1, 2)
     levels = levels[levels >= 0]
     # The cost is linear wherever the nearest boundary and the last knot are the same.
@@ -90,36 +92,24 @@ def pack(instance: Instance, model: Model, shift: int) -> Landscape:
     table = np.array(bands, dtype=BAND)
     tie = 1e-9 * max(np.abs(table[step]).max(initial=0) for step in ("outward", "inward"))
     real = np.packbits(order >= 0, bitorder="little").view(np.uint64)
-    columns = _transpose(instance.patterns, order)
+    columns = pack_examples(instance.patterns, order).T.copy().view(np.uint64)
     return Landscape(columns, real, rows, costs, errors, table, tie, shift)
 
 
 def running_sums(instance: Instance, landscape: Landscape, weights: Integers) -> tuple[Sums, Words]:
-    """The size and the sign bit of the shifted ξ·w of each example, in the landscape's order."""
-    signed = np.full(len(landscape.rows), -weights.sum())
+    """[copy, example]: the size and the sign bit of the shifted ξ·w, in the landscape's order."""
     by_label = np.argsort(-instance.labels, kind="stable")
-    signed[landscape.rows < 2] = sums(instance.patterns, weights.astype(np.int8))[by_label]
+    signed = np.empty((len(weights), len(landscape.rows)), dtype=np.int32)
+    for row, student in zip(signed, weights, strict=True):
+        row[:] = -student.sum()
+        row[landscape.rows < 2] = sums(instance.patterns, student.astype(np.int8))[by_label]
     signed += landscape.shift
-    sizes = np.abs(signed).astype(np.int16 if landscape.costs.shape[1] <= 2**15 else np.int32)
-    return sizes, np.packbits(signed < 0, bitorder="little").view(np.uint64)
-
-
-@compiled()
-def _transpose(patterns: Patterns, order: Integers) -> Words:
-    columns = np.zeros((patterns.shape[1], len(order) // WORD), dtype=np.uint64)
-    for word in range(columns.shape[1]):
-        bits = np.zeros(len(columns), dtype=np.uint64)
-        for bit in range(WORD):
-            example, flag = order[word * WORD + bit], np.uint64(1) << np.uint64(bit)
-            for site in range(len(columns) if example >= 0 else 0):
-                if patterns[example, site] > 0:
-                    bits[site] |= flag
-        columns[:, word] = bits
-    return columns
+    sizes = np.abs(signed).astype(np.int16) if landscape.costs.shape[1] <= 2**15 else np.abs(signed)
+    return sizes, np.packbits(signed < 0, axis=1, bitorder="little").view(np.uint64)
 
 
 # Numba has no words for three instructions that we need, so they are written in LLVM's portable
-# vectors. They stay in this file because Numba's cache notices changes to this file alone.
+# vectors.
 
 
 def _lanes(context: Any, builder: Any, array_type: Any, array: Any, word: Any) -> tuple[Any, Any]:
@@ -169,23 +159,37 @@ def _step(_: Any, sizes: Any, word: Any, outward: Any) -> Any:
     return types.uint64(sizes, types.uint64, types.uint64), generate
 
 
-@compiled()
+@extending.register_jitable(forceinline=True)  # type: ignore[untyped-decorator, unused-ignore]
+def accepts(
+    change: float, new_errors: float, tie: float, pull: float, T: float, rng: np.random.Generator
+) -> bool:
+    """The Metropolis rule, for a flip that adds ``change`` to H and goes against a ``pull``.
+
+    The pull is that of the other copies. A change below ``tie`` is a rounding error.
+    """
+    if T > 0:
+        return (change <= tie and pull <= 0) or rng.random() < math.exp(-change / T - pull)
+    # An error exactly at the margin may cost nothing, and is still forbidden.
+    level = change <= tie and new_errors <= 0
+    return change < -tie or (level and (pull <= 0 or rng.random() < math.exp(-pull)))
+
+
+@compiled
 def run_sweeps(
     landscape: Landscape,
     all_sizes: Sums,
     all_negative: Words,
     all_weights: Integers,
-    teacher: Integers,
-    start: Integers,
-    temperatures: Floats,
     coupling: float,
-    even: bool,
+    temperatures: Floats,
     rng: np.random.Generator,
-    record: Record,
+    record: NDArray[np.void],
+    visited: NDArray[np.float32],
 ) -> None:
     """At each temperature, run one sweep of each copy in turn, and fill a row of the ``record``.
 
-    The sizes and sign bits of each copy come from :func:`running_sums`, and follow its weights.
+    ``visited[sweep, copy]`` takes the weights at its end. The sizes and sign bits of each copy come
+    from :func:`running_sums`, and follow its weights.
     """
     columns, real, rows, costs, errors, bands, tie, _ = landscape
     n, words = columns.shape
@@ -246,4 +250,5 @@ def run_sweeps(
         row["energy"] += energy
         row["errors"] += wrong
         row["flips"] += flips
-        record_overlaps(row, weights, start[copy], S, teacher, even)
+        for site in range(n):
+            visited[sweep, copy, site] = weights[site]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import infer_dtype
+from scipy.sparse import issparse
 
 from symperceptron.simulation.memory import require_memory
 
@@ -19,7 +20,7 @@ LARGEST_ENTRY = np.float64(1e12)  # a Python float would overflow beside an arra
 _FROM_BITS = "; for data in 0 and 1, pass 2 * x - 1"
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float")
 _STREAMS = ("instance", "metropolis", "amp", "plant")
-_ROWS_AT_ONCE = 256
+_ENTRIES_AT_ONCE = 2**14
 
 
 def signs(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[np.int8]:
@@ -45,7 +46,7 @@ def patterns_from(values: ArrayLike) -> Patterns:
 
 def unit_of(patterns: Patterns) -> float:
     """The smallest entry or else 1, if all entries are whole multiples of it. Otherwise 0."""
-    sizes = np.abs(patterns[:_ROWS_AT_ONCE])
+    sizes = np.abs(patterns[:256])
     for unit in (float(sizes[sizes > 0].min(initial=LARGEST_ENTRY)), 1.0):
         if _first(patterns, lambda rows: rows % unit != 0) is None:  # noqa: B023, called at once
             return unit
@@ -55,6 +56,8 @@ def unit_of(patterns: Patterns) -> float:
 def numbers(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[Any]:
     """The values as a plain array of that shape, if all are numbers and none is missing."""
     wanted = f"{name} must be an array of shape ({', '.join(map(str, shape))})"
+    if issparse(values):
+        raise ValueError(f"{wanted}, got a sparse one: pass {name}.toarray()")
     try:
         given = np.ma.asarray(values if isinstance(values, list | tuple) else np.asanyarray(values))
     except ValueError:
@@ -65,9 +68,8 @@ def numbers(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArr
         for length, actual in zip(shape, array.shape, strict=True)
     ):
         raise ValueError(f"{wanted}, got shape {array.shape}")
-    if len(
-        gaps := np.argwhere(np.ma.getmask(given) | (array.dtype.kind in "fO" and pd.isna(array)))
-    ):
+    gaps = np.argwhere(np.ma.getmask(given) | (array.dtype.kind in "fO" and pd.isna(array)))
+    if len(gaps):
         raise ValueError(
             f"{name} must have no missing entry (masked, NaN or NA), got {len(gaps)}, "
             f"at {', '.join(map(str, gaps[:5].tolist()))}{', ...' * (len(gaps) > 5)}"
@@ -82,8 +84,9 @@ def numbers(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArr
 
 def _first(array: NDArray[Any], test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> Any:
     """The first entry that meets the test, or None. A few rows at a time, to spare the memory."""
-    for first in range(0, len(array), _ROWS_AT_ONCE):
-        rows = array[first : first + _ROWS_AT_ONCE]
+    step = _ENTRIES_AT_ONCE // max(array[:1].size, 1) + 1
+    for first in range(0, len(array), step):
+        rows = array[first : first + step]
         if (found := rows[test(rows)]).size:
             return found[0]
     return None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaln, softmax
 
-from symperceptron.copies import Copies, check_single, unpacked
+from symperceptron.copies import Copies, unpacked
 from symperceptron.inputs import checked_alpha, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
@@ -21,7 +21,7 @@ from symperceptron.simulation.inputs import (
     stream,
     unit_of,
 )
-from symperceptron.simulation.lattice import action_table
+from symperceptron.simulation.lattice import action
 from symperceptron.simulation.limits import MOST_WEIGHTS, PATTERNS
 from symperceptron.simulation.memory import bytes_needed, require_memory
 
@@ -180,13 +180,11 @@ def _planted_examples(
     fields, log_ways = (2 * counts - n) / math.sqrt(n), -betaln(counts + 1, n - counts + 1)
     inside = softmax(log_ways)[model.label(fields) == 1].sum()
     labels = np.where(generator.random(m) < model.noise + (1 - 2 * model.noise) * inside, 1, -1)
-    actions = action_table(model, fields)
     agreements = np.zeros(m, dtype=np.int64)
-    for label, action in zip((1, -1), actions, strict=True):
+    for label in (1, -1):
         if size := np.count_nonzero(labels == label):
-            agreements[labels == label] = generator.choice(
-                n + 1, size, p=softmax(log_ways - action)
-            )
+            chances = softmax(log_ways - action(model, label, fields))
+            agreements[labels == label] = generator.choice(n + 1, size, p=chances)
     return labels, agreements
 
 
@@ -194,14 +192,12 @@ def _signs_with_counts(
     counts: Integers, n: int, generator: np.random.Generator
 ) -> NDArray[np.int8]:
     """Random rows of ±1 with ``counts`` entries +1. To mend free rows is faster than to shuffle."""
-    rows = generator.integers(0, 2, size=(counts.size, n), dtype=np.int8)
-    surplus = rows.sum(axis=1) - counts
+    rows = _random_signs(generator, counts.size, n)
+    surplus = rows.sum(axis=1) - (2 * counts - n)
     while (wrong := np.flatnonzero(surplus)).size:
-        sites, wanted = generator.integers(n, size=wrong.size), surplus[wrong] < 0
+        sites, wanted = generator.integers(n, size=wrong.size), -np.sign(surplus[wrong])
         surplus[wrong] += wanted - rows[wrong, sites]
         rows[wrong, sites] = wanted
-    rows *= 2
-    rows -= 1
     return rows
 
 
@@ -233,13 +229,12 @@ def reported_overlap(model: Model, R: ArrayLike) -> Floats:
     return np.abs(np.asarray(R, dtype=float)) if model.even else np.asarray(R, dtype=float)
 
 
-def first_success(
-    instance: Instance, overlaps: Floats, *, first: int
-) -> tuple[bool | None, int | None]:
+def first_success(overlaps: Floats | None, *, first: int) -> tuple[bool | None, int | None]:
     """Whether an overlap was ever 1, and at which step, if steps are counted from ``first``."""
+    if overlaps is None:  # there is no teacher
+        return None, None
     found = np.flatnonzero(overlaps == 1)
-    success = None if instance.teacher is None else bool(found.size)
-    return success, int(found[0]) + first if success else None
+    return (True, int(found[0]) + first) if found.size else (False, None)
 
 
 def check_memory(method: str, instance: Instance, *, count: int = 1, **steps: int) -> None:
@@ -253,10 +248,8 @@ def check_memory(method: str, instance: Instance, *, count: int = 1, **steps: in
     )
 
 
-def check_arguments(instance: object, model: object, *, copies: bool = False) -> None:
+def check_arguments(instance: object, model: object) -> None:
     """Catch the two arguments of a simulation given the wrong way round, or as bare arrays."""
-    if isinstance(model, Copies) and not copies:
-        check_single(model)
     if not (isinstance(instance, Instance) and isinstance(model, Model | Copies)):
         raise ValueError(
             "the arguments must be an Instance and then a Model, "

@@ -5,13 +5,15 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from symperceptron.copies import check_single
 from symperceptron.inputs import whole
 from symperceptron.model import MARGINS, Model
 from symperceptron.numerics import Floats, Intervals
 from symperceptron.simulation.limits import MOST_WEIGHTS
+
+BOTH_LABELS = np.array([[1], [-1]])  # for tables with a row for each label
 
 
 def effective_kappa(kappa: float, *, n: int) -> float:
@@ -93,17 +95,8 @@ def _midpoint(end: float, n: int, parity: int, unit: float) -> float:
     return (k - (k - parity) % 2 + 1) * unit / math.sqrt(n)
 
 
-def cost_tables(model: Model, fields: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """The cost at each field, and whether it is an error. Row 0 is the label +1, and row 1 −1."""
-    labels = np.array([[1], [-1]])
-    return model.cost(labels, fields), model.errors(labels, fields)
-
-
-def action_table(model: Model, fields: Floats) -> Floats:
-    """V/T, in the same rows."""
-    return over_temperature(model, *cost_tables(model, fields))
-
-
-def over_temperature(model: Model, energy: Floats, errors: ArrayLike) -> Floats:
-    """An energy over T. At T = 0 every error is forbidden."""
-    return energy / model.temperature if model.temperature else np.where(errors, np.inf, 0.0)
+def action(model: Model, labels: ArrayLike, fields: Floats) -> Floats:
+    """V_σ(Δ)/T. At T = 0 every error is forbidden."""
+    if model.temperature == 0:
+        return np.where(model.errors(labels, fields), np.inf, 0.0)
+    return model.cost(labels, fields) / model.temperature

@@ -11,7 +11,7 @@ from symperceptron.inputs import whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 from symperceptron.simulation.instance import number_of_examples, reported_overlap
-from symperceptron.simulation.lattice import action_table
+from symperceptron.simulation.lattice import BOTH_LABELS, action
 
 MOST_ANNEALED = 5000
 
@@ -30,12 +30,13 @@ def exact_annealed(model: Model, *, n: int, alpha: float) -> float:
     check_single(model)
     n = whole("n", n, 1, MOST_ANNEALED)
     m = number_of_examples(n, alpha)
-    actions = action_table(model, np.arange(-n, n + 1) / math.sqrt(n))
+    fields = np.arange(-n, n + 1) / math.sqrt(n)
+    actions = action(model, BOTH_LABELS, fields)
     if model.noise:  # the row is then the label before any flip
         kept, flipped = math.log1p(-model.noise), math.log(model.noise)
         actions = -np.logaddexp(kept - actions, flipped - actions[::-1])
     lost = -np.expm1(-actions)
-    rows = (model.label(np.arange(-n, n + 1) / math.sqrt(n)) == -1).astype(np.intp)
+    rows = (model.label(fields) == -1).astype(np.intp)
 
     def log_weight(d: int) -> float:
         # ξ·w0 = a + b and ξ·w = a − b, with b from the weights that differ.

@@ -11,7 +11,7 @@ import psutil
 _BYTES = {
     "instance": (1, 8, 32, 16),
     "exact": (3, 16, 32, 0),
-    "metropolis": (1.125, 16, 64, 280),
+    "metropolis": (1.25, 16, 64, 280),
     "amp": (1.25, 8, 88, 440),
 }
 _BYTES_PER_SWEEP = 176

@@ -24,8 +24,7 @@ from symperceptron.simulation.instance import (
 )
 from symperceptron.simulation.lattice import midway
 from symperceptron.simulation.limits import AMP_STARTS, MOST_DAMPING, MOST_ITERATIONS
-from symperceptron.simulation.products import Products, top_eigenpair
-from symperceptron.simulation.structure import check_independent
+from symperceptron.simulation.products import Products, check_independent, top_eigenpair
 
 # The root mean square of the first means. The signal must grow out of them, so they are small.
 _FIRST_SIZE = {"spectral": 0.1, "random": 0.01}
@@ -40,7 +39,9 @@ class Estimate:
     """Where message passing stopped. Look at ``converged`` before you trust the rest.
 
     Attributes:
-        converged: Whether the means reached a fixed point, which need not be the teacher.
+        converged: Whether the means reached a fixed point, which need not be the teacher. It is
+            false also if they stuck at ±1 while the fields ω still ran away, as they can where no
+            student fits the labels.
         iterations: How many iterations were run.
         overlap: The final R = m·w0/N of the means m (``|R|`` for an even rule), or ``None``
             without a teacher.
@@ -113,8 +114,9 @@ def amp(
     damping = checked("damping", damping, 0, MOST_DAMPING)
     tolerance = checked("tolerance", tolerance, 1e-14, 0.1)
     check_memory("amp", instance, iterations=iterations)
-    n, A, groups = instance.n, Products.of(instance.patterns), _groups(instance, model)
-    check_independent(instance, A)
+    n, A, groups = instance.n, Products(instance.patterns), _groups(instance, model)
+    if not instance._drawn:
+        check_independent(A)
     teacher = np.zeros(n) if instance.teacher is None else instance.teacher.astype(float)
     means, past_f = _first_messages(instance, A, groups, start, stream(rng, "amp"))
     h = np.arctanh(np.clip(means, -1 + 1e-9, 1 - 1e-9))
@@ -123,14 +125,15 @@ def amp(
         return (means * teacher).mean(), (means**2).mean(), change, np.sign(means) @ teacher / n
 
     rows = [measured(means, math.nan)]
-    converged = False
-    while not converged and len(rows) <= iterations:
+    for _ in range(iterations):
         # One flip moves a field by about 2/√N. A narrower Gaussian would miss the margin, so
         # every f would vanish and a student who has found the teacher would forget it.
         v = A.r * max(float(np.mean(A.c * (1 - means**2))), 1 / n)
         f, df = _forces(groups, A.forward(means) - v * past_f, v)
         target = A.backward(f) - means * A.c * np.sum(A.r * df) / n
         change = math.sqrt(((np.tanh(target) - means) ** 2).mean())
+        # At a fixed point ω stands still too. This is the square of its step, over its variance.
+        drift = v * (f - past_f) ** 2
         # h and f are damped alike, so that v f still cancels the echo of f in A m. Damping the
         # means alone breaks that, and drives the iteration to a state with no overlap.
         h = damping * h + (1 - damping) * target
@@ -139,15 +142,17 @@ def amp(
         rows.append(measured(means, change))
         q = rows[-1][1]
         # Both tests are relative: small means that are still growing take small steps too.
-        converged = bool(change <= tolerance * math.sqrt(q) or q <= tolerance**2 * rows[0][1])
+        if still := change <= tolerance * math.sqrt(q) or q <= tolerance**2 * rows[0][1]:
+            break
 
     R, qs, changes, R_of_signs = np.transpose(rows)
     overlaps = {} if instance.teacher is None else {"overlap": reported_overlap(model, R)}
     history = pd.DataFrame({"iteration": range(len(rows)), **overlaps, "q": qs, "change": changes})
     weights = np.where(means >= 0, 1, -1)
-    success, found_at = first_success(instance, reported_overlap(model, R_of_signs), first=0)
+    of_signs = reported_overlap(model, R_of_signs) if overlaps else None
+    success, found_at = first_success(of_signs, first=0)
     return Estimate(
-        converged=converged,
+        converged=bool(still and drift.sum() <= instance.m),
         iterations=len(rows) - 1,
         overlap=float(overlaps["overlap"][-1]) if overlaps else None,
         q=float(qs[-1]),
@@ -208,7 +213,7 @@ def _first_messages(
     if start == "random" or n < 3 or (instance.m < n and not (gains > 0).any()):
         return _FIRST_SIZE["random"] * noise, silent
     reaction = (A.c - 1) * np.sum(A.r * df) / n  # a part that all weights share moves no vector
-    vector = top_eigenpair(lambda x: A.backward(gains * A.forward(x)) - reaction * x, noise)[1]
+    vector = top_eigenpair(lambda x: A.both(gains, x) - reaction * x, noise, 1e-3)[1]
     vector *= math.copysign(1, (vector * noise).sum())
     # Rounded, because its last digits depend on the number of threads in the linear algebra.
     means = np.clip(np.round(_FIRST_SIZE["spectral"] * math.sqrt(n) * vector, 5), -1, 1)

@@ -26,14 +26,12 @@ from symperceptron.simulation.instance import (
     reported_overlap,
 )
 from symperceptron.simulation.limits import METROPOLIS_STARTS, MOST_SWEEPS
-from symperceptron.simulation.steps import SWEEP, Record
 
 _LEAST_SAMPLES = 20  # independent ones, in the second half of a chain that has settled
 _WORK_PER_CALL = 2**31  # Python gets back control, and sees Ctrl-C, several times a second
 
-_OF_TEACHER = ("overlap", "vote_overlap")
-
 Columns = dict[str, NDArray[Any]]
+Weights = NDArray[np.float32]  # whose sums are fast, and exact up to 2^24
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,29 +103,25 @@ def metropolis(
         >>> chain.overlap, chain.errors, chain.success
         (1.0, 0, True)
     """
-    check_arguments(instance, model, copies=True)
+    check_arguments(instance, model)
     model, count, coupling = unpacked(model)
-    n, m = instance.n, instance.m
     temperatures = _temperatures(model, sweeps, schedule)
     check_memory("metropolis", instance, sweeps=len(temperatures), count=count)
-    temperatures = temperatures.astype(float)
     generator = stream(rng, "metropolis")
     weights = _first_weights(instance, count, start, generator)
 
-    teacher = np.zeros_like(weights[0]) if instance.teacher is None else instance.teacher.copy()
-    run_sweeps = partial(_sampler(instance, model, weights), weights, teacher, weights.copy())
-    record = np.zeros(len(temperatures), dtype=SWEEP)
-    work = count * n * (m + 1000) * (1 if is_binary(instance.patterns) else 8)
-    batch = max(_WORK_PER_CALL // work, 1)
+    run_sweeps, first_weights = _sampler(instance, model, weights), weights.astype(np.float32)
+    work = weights.size * (instance.m + 1000) * (1 if is_binary(instance.patterns) else 8)
+    batch, parts = max(_WORK_PER_CALL // work, 1), []
     for first in range(0, len(temperatures), batch):
-        part = slice(first, first + batch)
-        run_sweeps(temperatures[part], coupling, model.even, generator, record[part])
+        T = temperatures[first : first + batch].astype(float)
+        record, visited = np.zeros(len(T), flips.SWEEP), np.empty((len(T), *weights.shape), "f4")
+        run_sweeps(weights, coupling, T, generator, record, visited)
+        steps = {"sweep": np.arange(len(T)) + first + 1, "temperature": T}
+        parts.append(steps | _means(instance, model, record, visited, first_weights))
+    history = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    history = _history(record, temperatures, model, n, count)
-    votes = reported_overlap(model, record["vote_teacher"] / n)  # one student is its own majority
-    success, found_at = first_success(instance, votes, first=1)
-    if instance.teacher is None:
-        history = {name: column for name, column in history.items() if name not in _OF_TEACHER}
+    success, found_at = first_success(history.get("vote_overlap", history.get("overlap")), first=1)
     tau = _longest_time(history)
     return Chain(
         overlap=history["overlap"][-1].item() if "overlap" in history else None,
@@ -138,25 +132,31 @@ def metropolis(
         success=success,
         found_at=found_at,
         autocorrelation_time=tau,
-        settled=None if tau is None else len(record) / 2 >= _LEAST_SAMPLES * tau,
+        settled=None if tau is None else len(temperatures) / 2 >= _LEAST_SAMPLES * tau,
     )
 
 
-def _history(record: Record, temperatures: Floats, model: Model, n: int, count: int) -> Columns:
-    """From sums over the copies and the weights to their means."""
-    history = {
-        "sweep": np.arange(1, len(record) + 1),
-        "temperature": temperatures,
-        "overlap": record["w_teacher"] / count / n,
-        "energy": record["energy"] / count / n,
-        "errors": record["errors"] / count if count > 1 else record["errors"].astype(np.int64),
-        "acceptance": record["flips"] / count / n,
-        "start_overlap": record["w_start"] / count / n,
-    }
+def _means(
+    instance: Instance, model: Model, record: NDArray[np.void], visited: Weights, start: Weights
+) -> Columns:
+    """The columns of the history, as means over the copies. ``visited`` is [sweep, copy, site]."""
+    count, n = start.shape
+    teacher = None if instance.teacher is None else instance.teacher.astype(np.float32)
+    means = {}
+    if teacher is not None:
+        each = reported_overlap(model, np.einsum("sci,i->sc", visited, teacher))
+        means["overlap"] = each.sum(axis=1) / count / n
+    means["energy"] = record["energy"] / count / n
+    means["errors"] = record["errors"] / count if count > 1 else record["errors"]
+    means["acceptance"] = record["flips"] / count / n
+    each = np.einsum("sci,ci->sc", visited, start).astype(float)
+    means["start_overlap"] = each.sum(axis=1) / count / n
     if count > 1:
-        history["q1"] = (record["S_squared"] / n - count) / (count * (count - 1))
-        history["vote_overlap"] = reported_overlap(model, record["vote_teacher"] / n)
-    return history
+        S = visited.sum(axis=1)
+        means["q1"] = (np.square(S).mean(axis=1, dtype=float) - count) / (count * (count - 1))
+        if teacher is not None:
+            means["vote_overlap"] = reported_overlap(model, np.sign(S) @ teacher) / n
+    return means
 
 
 def _longest_time(history: Columns) -> float | None:
@@ -173,10 +173,8 @@ def _longest_time(history: Columns) -> float | None:
 def _sampler(instance: Instance, model: Model, weights: Integers) -> Callable[..., None]:
     """The inner loop for these patterns, with the fields that it keeps up to date."""
     if is_binary(instance.patterns):
-        packed = flips.pack(instance, model, shift=0 if model.even else instance.n + 2)
-        sums = (flips.running_sums(instance, packed, row) for row in weights)
-        sizes, negative = map(np.array, zip(*sums, strict=True))
-        return partial(flips.run_sweeps, packed, sizes, negative)
+        packed = flips.pack(instance, model)
+        return partial(flips.run_sweeps, packed, *flips.running_sums(instance, packed, weights))
     plain = real_patterns.lay_out(instance, model)
     return partial(real_patterns.run_sweeps, plain, weights @ plain.columns)
 

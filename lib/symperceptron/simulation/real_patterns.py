@@ -1,4 +1,4 @@
-"""The inner loops of Metropolis and of enumeration, for patterns with real entries.
+"""The energy, and the inner loop of Metropolis, for patterns with real entries.
 
 Their fields lie on no lattice, so no table holds the costs: each flip is priced example by example.
 """
@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from symperceptron.model import Model
 from symperceptron.numerics import Floats, Intervals
-from symperceptron.simulation import steps
-from symperceptron.simulation.compiled import FREE_ORDER, compiled
+from symperceptron.simulation.compiled import compiled
+from symperceptron.simulation.flips import accepts
 from symperceptron.simulation.inputs import Integers
 from symperceptron.simulation.instance import Instance
 
@@ -36,8 +37,9 @@ def lay_out(instance: Instance, model: Model) -> Landscape:
     return Landscape(columns, unit, labels, model.student_intervals, cost.costs[0], pieces)
 
 
-@register_jitable(fastmath=FREE_ORDER)  # type: ignore[untyped-decorator, unused-ignore]
-def _energy(landscape: Landscape, sums: Floats, site: int, step: float) -> tuple[float, int]:
+# A sum of floats can use vector instructions only if its order is free.
+@register_jitable(fastmath={"reassoc", "contract"})  # type: ignore[untyped-decorator, unused-ignore]
+def energy_of(landscape: Landscape, sums: Floats, site: int, step: float) -> tuple[float, int]:
     """H and the number of errors, if ``step`` were added to one weight. ``sums`` holds ξ·w."""
     columns, unit, labels, intervals, jump, pieces = landscape
     root, energy, errors = math.sqrt(len(columns)), 0.0, 0
@@ -54,41 +56,16 @@ def _energy(landscape: Landscape, sums: Floats, site: int, step: float) -> tuple
     return energy + jump * errors, errors
 
 
-@compiled(reorder_sums=True)
-def visit(
-    landscape: Landscape,
-    reference: Integers,
-    sums: Floats,
-    T: float,
-    first: int,
-    last: int,
-    totals: Floats,
-) -> None:
-    """Add the students numbered ``first`` to ``last - 1`` in the Gray code to ``totals``."""
-    columns, distance = landscape.columns, steps.gray_distance(max(first - 1, 0))
-    for number in range(first, last):
-        if number:
-            site, direction = steps.gray_step(number)
-            distance += direction
-            for example in range(len(sums)):
-                sums[example] -= 2 * direction * reference[site] * columns[site, example]
-        energy, errors = _energy(landscape, sums, 0, 0.0)
-        if T > 0 or not errors:
-            steps.add_student(totals, distance, energy / T if T > 0 else 0.0)
-
-
-@compiled(reorder_sums=True)
+@compiled
 def run_sweeps(
     landscape: Landscape,
     all_sums: Floats,
     all_weights: Integers,
-    teacher: Integers,
-    start: Integers,
-    temperatures: Floats,
     coupling: float,
-    even: bool,
+    temperatures: Floats,
     rng: np.random.Generator,
-    record: steps.Record,
+    record: NDArray[np.void],
+    visited: NDArray[np.float32],
 ) -> None:
     """The chain of `flips.run_sweeps`: on patterns of ±1 both take the same steps."""
     columns = landscape.columns
@@ -96,16 +73,16 @@ def run_sweeps(
     for turn in range(len(temperatures) * count):
         sweep, copy = divmod(turn, count)
         weights, sums, temperature = all_weights[copy], all_sums[copy], temperatures[sweep]
-        (energy, errors), row = _energy(landscape, sums, 0, 0.0), record[sweep]
+        (energy, errors), row = energy_of(landscape, sums, 0, 0.0), record[sweep]
         for _ in range(n):
             site = int(rng.random() * (n + 1))
             if site == n:
                 continue
             step = -2.0 * weights[site]
-            new_energy, new_errors = _energy(landscape, sums, site, step)
+            new_energy, new_errors = energy_of(landscape, sums, site, step)
             change, tie = new_energy - energy, 1e-12 * energy
             pull = 2 * coupling * (weights[site] * S[site] - 1)
-            if steps.accepts(change, new_errors - errors, tie, pull, temperature, rng):
+            if accepts(change, new_errors - errors, tie, pull, temperature, rng):
                 for example in range(len(sums)):
                     sums[example] += step * columns[site, example]
                 weights[site] *= -1
@@ -114,4 +91,5 @@ def run_sweeps(
                 row["flips"] += 1
         row["energy"] += energy
         row["errors"] += errors
-        steps.record_overlaps(row, weights, start[copy], S, teacher, even)
+        for site in range(n):
+            visited[sweep, copy, site] = weights[site]

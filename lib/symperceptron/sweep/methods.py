@@ -11,6 +11,7 @@ import symperceptron
 from symperceptron import simulation, theory
 from symperceptron.copies import Copies, coupled, unpacked
 from symperceptron.model import Model
+from symperceptron.simulation.limits import check_enumerable
 from symperceptron.sweep.settings import MODEL
 
 Task = dict[str, Any]  # the method, and one value for each of its settings
@@ -65,8 +66,6 @@ def _problem(task: Task) -> tuple["simulation.Instance", Model, Row]:
 
 
 def _check_exact(task: Task) -> None:
-    from symperceptron.simulation.enumeration import check_enumerable  # slow to load
-
     check_enumerable(task["n"], unpacked(students_of(task))[1])
 
 
