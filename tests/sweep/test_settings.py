@@ -1,8 +1,10 @@
 """The one table of settings, and rules that are intervals."""
 
+import inspect
 import math
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +12,9 @@ import pytest
 
 from symperceptron import Model
 from symperceptron.cli import main
-from symperceptron.simulation import Instance, effective_model, exact
-from symperceptron.sweep import sweep
+from symperceptron.simulation import Instance, amp, effective_model, exact
+from symperceptron.sweep import settings, sweep
+from symperceptron.sweep.methods import METHODS
 from symperceptron.sweep.runs import task_of
 from symperceptron.sweep.settings import REQUIRED, SETTINGS, SIMULATIONS, SWEEPS, flag
 
@@ -29,6 +32,36 @@ def test_the_manual_has_the_table_of_settings():
     table = "\n".join(rows)
     page = (Path(__file__).parents[2] / "book/sweeps.md").read_text(encoding="utf-8")
     assert f"|---|\n{table}\n\n" in page, f"put this into book/sweeps.md:\n{table}"
+
+
+def test_the_manual_names_every_flag_of_the_solvers():
+    page = (Path(__file__).parents[2] / "book/cli.md").read_text(encoding="utf-8")
+    for command in ("thresholds", "states", "iterate", "glass"):
+        assert [
+            s.name for s in settings.settings_of(command) if f"`{flag(s.name)}`" not in page
+        ] == []
+
+
+def test_the_defaults_are_those_of_the_functions():
+    parameters = inspect.signature(amp).parameters
+    own = {name: value for name, value in settings.defaults("amp").items() if name in parameters}
+    assert own == {name: parameters[name].default for name in own} != {}
+
+
+def test_one_row_gives_a_setting_its_flag_its_check_its_use_and_its_column(
+    tmp_path, monkeypatch, capsys
+):
+    unlisted = METHODS["amp"].columns.replace("tolerance", "")
+    monkeypatch.setitem(METHODS, "amp", replace(METHODS["amp"], columns=unlisted))
+    line = f"sweep amp --kappas 1.5 --sizes 196 --alphas 1 --workers 1 -o {tmp_path / 'a.csv'}"
+    assert main([*line.split(), "--tolerance", "1"]) == 2
+    assert "tolerance must be a number from 1e-14 to 0.1" in capsys.readouterr().err
+    assert main([*line.split(), "--tolerance", "1e-2"]) == 0
+    row, model = pd.read_csv(tmp_path / "a.csv").iloc[0], Model(1.5)
+    instance = Instance.sample(model, n=196, alpha=1, rng=0)
+    loose, tight = (amp(instance, model, tolerance=t, rng=0).iterations for t in (1e-2, 1e-6))
+    assert (row.index[-1], row.tolerance, row.iterations_run) == ("tolerance", 1e-2, loose)
+    assert loose < tight
 
 
 @pytest.mark.parametrize("command", ["sweep", "states"])

@@ -8,7 +8,7 @@ from typing import Any
 from symperceptron import theory
 from symperceptron.copies import coupled
 from symperceptron.model import Model
-from symperceptron.sweep.settings import MODEL, REQUIRED, flag, settings_of
+from symperceptron.sweep.settings import MODEL, REQUIRED, defaults, flag, settings_of
 
 _OF_COPIES = ("q1", "vote_overlap", "vote_error")  # one student has no rows for these
 
@@ -17,16 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for setting in settings_of(parser.get_default("command")):
         required = setting.default is REQUIRED
         parser.add_argument(flag(setting.name), required=required, metavar="X", help=setting.help)
+    parser.set_defaults(**defaults(parser.get_default("command")))
     parser.add_argument("--json", action="store_true", help="print JSON, with every digit")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    given = {}
-    for setting in settings_of(arguments.command):
-        typed = getattr(arguments, setting.name)
-        given[setting.name] = setting.check(
-            setting.default if typed is None else setting.read(typed)
-        )
+    given = {s.name: s.read(getattr(arguments, s.name)) for s in settings_of(arguments.command)}
     model = Model(**{name: given.pop(name) for name in MODEL})
     students = coupled(model, given.pop("count", None), given.pop("coupling", None))
     function = "glass_transitions" if arguments.command == "glass" else arguments.command

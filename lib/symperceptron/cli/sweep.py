@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from symperceptron.inputs import typed_number
-from symperceptron.sweep.settings import SETTINGS, SWEEPS, Choice, Setting, flag
+from symperceptron.sweep.settings import SETTINGS, SWEEPS, Setting, flag
 
 _MOST_VALUES = 1_000_000
 
@@ -60,9 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
     settings: dict[str, Any] = {}
     for keyword, (setting, *_) in _FLAGS.items():
         if isinstance(typed := getattr(arguments, keyword), list):
-            settings[keyword] = [setting.read(x) for word in typed for x in _expand(setting, word)]
+            settings[keyword] = [value for word in typed for value in _expand(setting, word)]
         elif typed is not None:
-            settings[keyword] = typed if isinstance(typed, bool) else setting.read(typed)
+            settings[keyword] = typed
     if arguments.workers is not None:
         settings["workers"] = typed_number("workers", arguments.workers)
 
@@ -98,7 +98,7 @@ def _help(setting: Setting) -> str:
 
 def _expand(setting: Setting, word: str) -> list[str]:
     """The words that a range stands for. Decimals keep 0.1:0.3:0.1 free of rounding errors."""
-    if isinstance(setting.kind, Choice):
+    if isinstance(setting.default, str):  # it takes words, and no numbers
         return [word]
     name = setting.keyword
     if "," in word:

@@ -23,7 +23,7 @@ from symperceptron.simulation.instance import (
     reported_overlap,
 )
 from symperceptron.simulation.lattice import midway
-from symperceptron.simulation.limits import AMP_STARTS, MOST_DAMPING, MOST_ITERATIONS
+from symperceptron.simulation.limits import AMP_STARTS, MOST_DAMPING, MOST_ITERATIONS, TOLERANCES
 from symperceptron.simulation.products import Products, check_independent, top_eigenpair
 
 # The root mean square of the first means. The signal must grow out of them, so they are small.
@@ -112,7 +112,7 @@ def amp(
     check_arguments(instance, model)
     iterations = whole("iterations", iterations, 1, MOST_ITERATIONS)
     damping = checked("damping", damping, 0, MOST_DAMPING)
-    tolerance = checked("tolerance", tolerance, 1e-14, 0.1)
+    tolerance = checked("tolerance", tolerance, *TOLERANCES)
     check_memory("amp", instance, iterations=iterations)
     n, A, groups = instance.n, Products(instance.patterns), _groups(instance, model)
     if not instance._drawn:

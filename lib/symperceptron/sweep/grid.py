@@ -25,6 +25,7 @@ def grid(method: str, given: Mapping[str, Any]) -> list[Task]:
         raise ValueError(f"the grid has {count} tasks, and a sweep takes at most {MOST_TASKS}")
     require_memory(count * _BYTES_PER_TASK, f"the table of {count} tasks")
     models = _models({name: axes.pop(name) for name in MODEL})
+    axes = {name: list(dict.fromkeys(values)) for name, values in axes.items()}  # each once
     # No method's check depends on these two, which make most of a large grid.
     fewer = {name: values for name, values in axes.items() if name not in ("alpha", "seed")}
     for model, other in itertools.product(models, _combinations(fewer)):
@@ -47,7 +48,7 @@ def _axes(method: str, given: Mapping[str, Any]) -> dict[str, list[Any]]:
 def _values(setting: Setting, given: Any) -> list[Any]:
     """The checked values of one setting, in the order given."""
     many = setting.plural and isinstance(given, Iterable) and not isinstance(given, str)
-    values = [*map(setting.check, itertools.islice(given, MOST_TASKS + 1) if many else [given])]
+    values = [*map(setting.read, itertools.islice(given, MOST_TASKS + 1) if many else [given])]
     if not values:
         raise ValueError(f"{setting.plural} is empty")
     return values
@@ -55,16 +56,13 @@ def _values(setting: Setting, given: Any) -> list[Any]:
 
 def _models(axes: dict[str, list[Any]]) -> list[Row]:
     """The fields of each model. Beside the symmetric rule, one with no margin is taken once."""
-    rules, models = axes.pop("rule"), []
-    symmetric = [isinstance(rule, str) and rule == "symmetric" for rule in rules]
-    for rule, has_margin in zip(rules, symmetric, strict=True):
-        dropped: Row = dict.fromkeys(MARGINS if any(symmetric) and not has_margin else ())
-        rows = (dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values()))
-        models += [Model(rule=rule, **row | dropped) for row in rows]
+    rows = _combinations({"rule": axes["rule"]} | axes)
+    if "symmetric" in map(str, axes["rule"]):
+        no_margins = dict.fromkeys(MARGINS)
+        rows = [row if str(row["rule"]) == "symmetric" else row | no_margins for row in rows]
+    models = (Model(**row) for row in rows)
     return [{name: getattr(model, name) for name in MODEL} for model in dict.fromkeys(models)]
 
 
 def _combinations(axes: dict[str, list[Any]]) -> list[Row]:
-    """Each once, also if a value was given twice."""
-    rows = dict.fromkeys(itertools.product(*axes.values()))
-    return [dict(zip(axes, row, strict=True)) for row in rows]
+    return [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]

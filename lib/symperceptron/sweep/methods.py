@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-import symperceptron
 from symperceptron import simulation, theory
 from symperceptron.copies import Copies, coupled, unpacked
 from symperceptron.model import Model
 from symperceptron.simulation.limits import check_enumerable
-from symperceptron.sweep.settings import MODEL
+from symperceptron.sweep.settings import MODEL, settings_of
 
 Task = dict[str, Any]  # the method, and one value for each of its settings
 Row = dict[str, Any]
@@ -31,7 +30,8 @@ class Method:
         check: Refuses a task before any has run. It gets no α and no seed.
         results_number: Raise it by hand when a task of this method comes to give other results,
             beyond the accuracy that the manual states. Users with older rows are then told.
-        columns: Of its table, with spaces between. A new one goes last, so that none moves.
+        columns: Of its table, in the order that stored sweeps have, with spaces between. A new
+            result goes last. A new setting follows by itself.
     """
 
     solve: Callable[[Task], list[Row]]
@@ -82,7 +82,7 @@ def _exact(task: Task) -> list[Row]:
 
 def _amp(task: Task) -> list[Row]:
     instance, model, row = _problem(task)
-    options = {name: task[name] for name in ("start", "iterations", "damping")}
+    options = {s.name: task[s.name] for s in settings_of("amp") if s.methods == ["amp"]}
     estimate = simulation.amp(instance, model, rng=task["seed"], **options)
     return [vars(estimate) | row | {"iterations_run": estimate.iterations}]
 
@@ -100,7 +100,7 @@ def _metropolis(task: Task) -> list[Row]:
 
 
 def _thresholds(task: Task) -> list[Row]:
-    found = symperceptron.thresholds(students_of(task), theory=task["theory"])
+    found = theory.thresholds(students_of(task), theory=task["theory"])
     events = [
         ("onset", found.onset),
         *(("first_order", alpha) for alpha in found.first_order),
@@ -115,9 +115,9 @@ def _thresholds(task: Task) -> list[Row]:
 
 def _states(task: Task) -> list[Row]:
     students, alpha = students_of(task), task["alpha"]
-    found = symperceptron.states(students, alpha, theory=task["theory"])
+    found = theory.states(students, alpha, theory=task["theory"])
     try:
-        winner = symperceptron.equilibrium(students, alpha, theory=task["theory"])
+        winner = theory.equilibrium(students, alpha, theory=task["theory"])
     except ValueError:  # copies with no onset have states, but we do not know all of their rivals
         return [vars(state) | {"equilibrium": None} for state in found]
     return [vars(state) | {"equilibrium": state == winner} for state in found]
@@ -156,7 +156,7 @@ METHODS = {
         columns="""method kappa temperature potential effective_kappa n alpha iterations damping
             start seed simulated_kappa m converged iterations_run overlap q errors status error
             format_version library simulated_student_kappa rule noise student_kappa patterns
-            simulated_rule success found_at""",
+            simulated_rule success found_at tolerance""",
     ),
     "thresholds": Method(
         solve=_thresholds,

@@ -8,7 +8,7 @@ import pandas as pd
 from symperceptron.inputs import unknown
 from symperceptron.plotting.tables import require
 from symperceptron.sweep.methods import MOVED, Task, model_of
-from symperceptron.sweep.settings import SETTINGS, SIMULATIONS, Choice, defaults
+from symperceptron.sweep.settings import MODEL, SETTINGS, SIMULATIONS, defaults
 from symperceptron.sweep.tasks import as_text, may_differ
 
 
@@ -48,5 +48,4 @@ def finished(table: pd.DataFrame, result: str) -> tuple[pd.DataFrame, list[str]]
 def task_of(row: "pd.Series[Any]") -> Task:
     """The settings of a row, as they were before they went into a table."""
     task: Task = {str(name): None if pd.isna(value) else value for name, value in row.items()}
-    data = (s for s in SETTINGS if isinstance(s.kind, Choice) and s.kind.read_data)
-    return task | {setting.name: setting.read(task[setting.name]) for setting in data}
+    return task | {s.name: s.read(task[s.name]) for s in SETTINGS if s.name in MODEL}
