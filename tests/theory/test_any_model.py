@@ -124,11 +124,14 @@ def test_a_named_rule_is_its_intervals_and_the_labels_may_be_swapped():
 @pytest.mark.parametrize("theory", ["rs", "annealed"])
 @pytest.mark.parametrize("kappa", [0.5, 1.5])
 def test_a_window_that_is_all_but_even_has_the_thresholds_of_the_even_one(kappa, theory):
-    even = thresholds(Model(kappa, temperature=0.5), theory=theory)
-    found = thresholds(Model(rule=[(-kappa, kappa + 1e-6)], temperature=0.5), theory=theory)
+    models = [Model(rule=[(-kappa, kappa + shift)], temperature=0.5) for shift in (0, 1e-6)]
+    even, found = (thresholds(model, theory=theory) for model in models)
     assert found.onset == 0
     assert found.first_order == pytest.approx(even.first_order, rel=1e-5)
     assert found.spinodal == pytest.approx(even.spinodal, rel=1e-3)
+    early = [equilibrium(model, 0.3, theory=theory) for model in models]
+    for key in ("R", "free_entropy", "energy", "entropy", "replicon"):
+        assert getattr(early[1], key) == pytest.approx(getattr(early[0], key), abs=1e-6), key
 
 
 @pytest.mark.parametrize("K", [math.sqrt(2 * math.log(2)), 1.17741])

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]  # indices into a batch
 Interval = tuple[float, float]
 Intervals = tuple[Interval, ...]  # disjoint, from left to right
 

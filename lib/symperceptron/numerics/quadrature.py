@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from symperceptron.numerics import Floats, gaussian
+from symperceptron.numerics import Floats, Rows, gaussian
 
 REACH = 9.0  # the Gaussian mass beyond is 1e-19
 _BACKGROUND = np.array([-REACH, -6.5, -4.4, -2.6, -1.2, -0.4, 0, 0.4, 1.2, 2.6, 4.4, 6.5, REACH])
@@ -21,7 +21,6 @@ _ORDER = 12
 _MOST_HALVINGS = 14
 legendre = cache(np.polynomial.legendre.leggauss)
 
-Rows = NDArray[np.intp]
 # From the rows and the nodes of a rule to some positive integrands there.
 Probe = Callable[[Rows, Floats], Floats]
 

@@ -5,11 +5,11 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.optimize import brentq, minimize_scalar
 
-from symperceptron.numerics import Floats
+from symperceptron.numerics import Floats, Rows
 
 
 def zeros(
@@ -41,14 +41,14 @@ def with_turns(function: Callable[[float], float], samples: list[float]) -> list
 
 
 def rising_roots(
-    function: Callable[[Floats, NDArray[np.intp]], Floats],
+    function: Callable[[Floats, Rows], Floats],
     guess: Floats,
     *,
     slope: ArrayLike = 1.0,
     low: ArrayLike = -np.inf,
     high: ArrayLike = np.inf,
     gates: Sequence[float] = (),
-    tolerance: float = 1e-12,
+    tolerance: float = 1e-10,
     noise: ArrayLike = 1e-8,
 ) -> Floats:
     """Where each equation goes from negative to positive: secant steps, kept in a bracket.

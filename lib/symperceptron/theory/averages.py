@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from symperceptron.channel import LABELS, Channel, Channels, Knot, Response
 from symperceptron.inputs import checked
-from symperceptron.numerics import Floats, gaussian
+from symperceptron.numerics import Floats, Rows, gaussian
 from symperceptron.numerics.hyperbolic import one_minus_tanh, sech2, tanh_change
-from symperceptron.numerics.quadrature import REACH, Rows, Rule, Step, graded_rule, midpoint_rule
+from symperceptron.numerics.quadrature import REACH, Rule, Step, graded_rule, midpoint_rule
 
 Mean = Callable[[Floats], Floats]
 

@@ -41,6 +41,12 @@ class Saddles(NamedTuple):
             row[:] = values
         return rows
 
+    def at(self, alpha: Floats) -> "Saddles":
+        """The same overlaps at another α, in which the energy and the replicon are linear."""
+        ratio = alpha / self.alpha
+        replicon = 1 - ratio * (1 - self.replicon)
+        return self._replace(alpha=alpha, energy=ratio * self.energy, replicon=replicon)
+
 
 def _brief(value: object) -> str:
     if isinstance(value, float):

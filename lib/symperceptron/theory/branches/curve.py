@@ -12,9 +12,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from symperceptron.numerics import Floats, Interval
+from symperceptron.numerics import Floats, Interval, Rows
 from symperceptron.numerics.roots import rising_roots
 from symperceptron.numerics.tracing import TOLERANCE, Trace
 from symperceptron.theory.results import Saddles
@@ -25,7 +24,6 @@ Solver = Callable[[Floats, Floats | None, float], tuple[Saddles, Iterable[Floats
 # From t and α past the traced range, and the last solution traced, to the solutions there.
 Asymptote = Callable[[Floats, Floats, Saddles], Saddles]
 
-_TOLERANCE = 1e-10
 _FIELDS = len(Saddles._fields)
 _DENSE = -np.cos(np.linspace(0, np.pi, 300))
 _SMALLEST_HEIGHT = 1e-6  # closer to the onset, rounding errors in α would show in R
@@ -58,19 +56,19 @@ class Curve:
         tolerance: float = TOLERANCE,
     ) -> None:
         self.onset, self._solver, self._melted = onset, solver, melted
-        self.melts = melts = melted is not None
-        self._tables: dict[Piece, tuple[Floats, Floats]] = {}
+        self.melts = melted is not None
         self._unit = onset if 0 < onset < math.inf else 1.0  # of α, in the height
         self.trace = Trace(self._rows, np.log(edges).tolist(), tolerance)
         while (excess := self.traced.one_minus_q[-1] / finest**2) > 1:
-            self.trace.extend(math.log(math.exp(self.trace.end) + math.log(excess) / 2 + 2))
+            end = self.trace.edges[-1]
+            self.trace.extend([end, math.log(math.exp(end) + math.log(excess) / 2 + 2)])
         self.t, self._heights, self.top = self.trace.t, self.trace.values[0], self.trace.t[-1]
 
         rising, turns = self.trace.turns(self._height(np.array(onset)).item())
         folds = self.saddles(np.array(turns)).alpha.tolist() if turns else []
         alphas = self.traced.alpha.tolist()
         first = (-math.inf, onset) if onset < math.inf else (self.t[0], alphas[0])
-        last = (math.inf, math.inf) if melts else (self.top, alphas[-1])
+        last = (math.inf, math.inf) if melted else (self.top, alphas[-1])
         t, alpha = pairwise([first[0], *turns, last[0]]), pairwise([first[1], *folds, last[1]])
         spans = enumerate(zip(t, alpha, strict=True))
         self.pieces = [Piece(*span, rising != bool(number % 2)) for number, span in spans]
@@ -113,72 +111,59 @@ class Curve:
         melted = self._melted(t, found.alpha * np.exp(t - self.top), found)
         return Saddles(*np.where(beyond, melted.rows(), found.rows()))
 
-    def _table(self, piece: Piece) -> tuple[Floats, Floats]:
-        """The heights along a piece, made to rise, and their t. Both are dense near its ends."""
-        if piece not in self._tables:
-            t = np.interp(_DENSE, [-1, 1], np.clip(piece.t, self.t[0], self.top))
-            heights = self.trace(t)[0]
-            if piece.t[0] == -np.inf:
-                start = 0.0 if self.onset else heights[0] - _UNTRACED
-                t, heights = np.append(t[0] - _UNTRACED, t), np.append(start, heights)
-            if piece.t[1] == np.inf:
-                t, heights = np.append(t, t[-1] + 100), np.append(heights, heights[-1] + 100)
-            self._tables[piece] = np.maximum.accumulate(heights if piece.rising else -heights), t
-        return self._tables[piece]
-
-    def rough(self, piece: Piece, alpha: Floats) -> Floats:
-        """Roughly, the t at which ``piece`` reaches each α."""
-        height = self._height(alpha)
-        return np.interp(height if piece.rising else -height, *self._table(piece))
-
     def estimate(self, piece: Piece, alpha: Floats) -> Floats:
         """The t at which the interpolant of ``piece`` reaches each α."""
-        t, height, table = self.rough(piece, alpha), self._height(alpha), self._table(piece)[1]
-        right = np.clip(np.searchsorted(table, t), 1, table.size - 1)
-        traced = (self.t[0] < t) & (t < self.top)
-        for _ in range(3):  # Newton's steps, kept between two entries of the table
-            slope = self.trace.slope(t)
-            step = (height - self.trace(t)[0]) / np.where(traced & (slope != 0), slope, np.inf)
-            t = np.clip(t + step, table[right - 1], table[right])
-        return t
+        wanted, height, sign = self._height(alpha), self.trace.height, 1 if piece.rising else -1
+        grid = np.interp(_DENSE, [-1, 1], np.clip(piece.t, self.t[0], self.top))
+        t = np.interp(sign * wanted, np.maximum.accumulate(sign * height(grid)), grid)
+        right = grid.searchsorted(t).clip(1, grid.size - 1)
+        for _ in range(3):  # Newton's steps, kept between two points of the grid
+            step = (wanted - height(t)) / (height(t, 1) + 1e-300)
+            t = (t + step).clip(grid[right - 1], grid[right])
+        # Outside the traced range, α − onset is about a power of exp t.
+        first, last = self._heights[[0, -1]]
+        if piece.t[1] == np.inf:
+            t += np.maximum(wanted - last, 0)
+        if piece.t[0] == -np.inf and self.onset:
+            power = np.clip(height(self.t[0], 1) / first, 1, 2)
+            t += np.log(np.abs(wanted / first).clip(1e-17, 1)) / power
+        elif piece.t[0] == -np.inf:
+            t += (wanted - first).clip(-_UNTRACED, 0)
+        return np.asarray(t)
 
     def locate(self, piece: Piece, alpha: Floats) -> Floats:
         """The t at which ``piece`` truly reaches each α, all of which must lie on it."""
-        wanted, sign = self._height(alpha), 1 if piece.rising else -1
-        # Right at the start of the curve, a power law takes over from the nearest safe point.
+        wanted, sign, first = self._height(alpha), 1 if piece.rising else -1, self._heights[0]
+        # Right at the start of the curve we solve at the nearest safe point instead.
         if piece.t[0] > -np.inf:
-            height = wanted
+            safe = wanted
         elif self.onset:
-            height = sign * np.maximum(sign * wanted, min(_SMALLEST_HEIGHT, abs(self._heights[0])))
+            safe = sign * np.maximum(sign * wanted, min(_SMALLEST_HEIGHT, abs(first)))
         else:
-            proportional = self.trace.slope(self.t[:1]) > 0.5  # if not, R is below 1e-8 already
-            height = np.maximum(wanted, self._heights[0] - (_UNTRACED - 1) * proportional)
-        t = self.estimate(piece, self._unit * np.exp(height))
-        slope = self.trace.slope(t)
-        if self.onset and (early := t < self.t[0]).any():  # untraced, and about a power of R̂
-            power = np.clip(slope[early] / self._heights[0], 1, 2)
-            t[early] = self.t[0] + np.log(np.abs(height[early] / self._heights[0])) / power
-            slope[early] = power * height[early]
+            proportional = self.trace.height(self.t[0], 1) > 0.5  # if not, R is below 1e-8 already
+            safe = np.maximum(wanted, first - (_UNTRACED - 1) * proportional)
+        t = self.estimate(piece, self._unit * np.exp(safe))
         at_a_fold = np.isin(alpha, piece.alpha) & (alpha != self.onset)
         t[at_a_fold] = np.where(alpha[at_a_fold] == piece.alpha[0], *piece.t)
-        traced = np.flatnonzero((t <= self.top) & ~at_a_fold)
-        # Near the onset and near a fold, a small miss in α is a large one in R.
-        slope = slope[traced]
-        scale = sign * np.clip(np.minimum(np.abs(height[traced]), 10 * np.abs(slope)), 1e-3, 1)
-
-        def miss(t: Floats, active: NDArray[np.intp]) -> Floats:
-            excess = self._height(self.saddles(t).alpha) - height[traced[active]]
-            return np.asarray(excess / scale[active])
-
-        if traced.size:
-            low, high = np.clip(piece.t, self.t[0] - _UNTRACED, self.top)
-            slope /= scale
-            t[traced] = rising_roots(
-                miss, t[traced], slope=slope, low=low, high=high, tolerance=_TOLERANCE, noise=1e-7
-            )
-        tiny = height != wanted
-        if self.onset and tiny.any():  # the height is a power of R̂ here, between 1 and 2
+        if (unsolved := (t <= self.top) & ~at_a_fold).any():
+            t[unsolved] = self._solve(piece, safe[unsolved], t[unsolved])
+        if self.onset and (tiny := safe != wanted).any():  # on from there as a power law
             above = self._height(self.saddles(t[tiny] + 0.5).alpha)
-            power = np.clip(2 * np.log(np.maximum(above / height[tiny], 1)), 1, 2)
-            t[tiny] += np.log(np.maximum(np.abs(wanted[tiny]), 1e-17) / abs(height[tiny])) / power
+            power = np.clip(2 * np.log(np.maximum(above / safe[tiny], 1)), 1, 2)
+            t[tiny] += np.log(np.maximum(np.abs(wanted[tiny]), 1e-17) / abs(safe[tiny])) / power
         return t
+
+    def _solve(self, piece: Piece, height: Floats, t: Floats) -> Floats:
+        """The same for some heights, from a guess of each t."""
+        slope = np.abs(self.trace.height(t.clip(self.t[0]), 1))
+        if self.onset:  # below the traced range the slope shrinks with the height
+            slope *= np.where(t < self.t[0], np.abs(height / self._heights[0]), 1)
+        # Near the onset and near a fold, a small miss in α is a large one in R.
+        scale = np.clip(np.minimum(np.abs(height), 10 * slope), 1e-3, 1)
+
+        def miss(t: Floats, active: Rows) -> Floats:
+            excess = self._height(self.saddles(t).alpha) - height[active]
+            return np.asarray((excess if piece.rising else -excess) / scale[active])
+
+        low, high = np.clip(piece.t, self.t[0] - _UNTRACED, self.top)
+        return rising_roots(miss, t, slope=slope / scale, low=low, high=high, noise=1e-7)

@@ -4,11 +4,10 @@ It is solved where q̂ ≤ R̂. The hints for a solution nearby are ln(q̂/R̂) 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 
 from symperceptron.channel import Channels
-from symperceptron.numerics import Floats
+from symperceptron.numerics import Floats, Rows
 from symperceptron.numerics.roots import rising_roots
 from symperceptron.theory import replica
 from symperceptron.theory.results import Saddles
@@ -38,7 +37,7 @@ def _solve(
 ) -> tuple[Saddles, Floats]:
     latest, previous = np.full((2, 1 + len(Saddles._fields), hat.size), np.nan)
 
-    def mismatch(log_ratio: Floats, active: NDArray[np.intp]) -> Floats:
+    def mismatch(log_ratio: Floats, active: Rows) -> Floats:
         trial = replica.saddles(channels, *_hats(channels, hat[active], log_ratio), fineness)
         previous[:, active] = latest[:, active]
         latest[:, active] = [log_ratio, *trial.rows()]

@@ -69,7 +69,7 @@ def pattern(solution: Solution) -> tuple[int, ...]:
 
 def jump_overlaps(solution: Solution) -> list[float]:
     """Roughly, R before and after each jump."""
-    return [p.estimate(np.array([alpha]))[2, 0] for alpha, *pair in solution.jumps for p in pair]
+    return [p.estimate(np.array([alpha])).R[0] for alpha, *pair in solution.jumps for p in pair]
 
 
 def _landmarks(solution: Solution) -> list[float]:
@@ -99,11 +99,11 @@ def _cusp_gauge(richer: Solution) -> Callable[[Solution], _Gauge | None]:
 
     def gauge(solution: Solution) -> _Gauge | None:
         curve = solution.curve
-        t = curve.trace.inflections()
+        t = curve.trace.zeros(2)
         t = t[np.argsort(np.abs(t - np.mean(loop.t)))[:1]]
         if not (t.size and abs(t[0] - np.mean(loop.t)) < 0.3):
             return None
-        return float(curve.trace.slope(t)[0]), solution.branch[0].along(t)[0]
+        return float(curve.trace.height(t[0], 1)), solution.branch[0].along(t)[0]
 
     return gauge
 

@@ -31,8 +31,8 @@ class Change(NamedTuple):
 
 def _gain(before: Phase, after: Phase, alpha: ArrayLike, *, exact: bool = False) -> Floats:
     """The intercept and the slope of φ(after) − φ(before), from their tangents at each α."""
-    alpha = np.atleast_1d(alpha)
-    return after.estimate(alpha, exact=exact)[:2] - before.estimate(alpha, exact=exact)[:2]
+    old, new = (phase.estimate(np.atleast_1d(alpha), exact=exact) for phase in (before, after))
+    return np.array([new.entropic - old.entropic, new.energetic - old.energetic])
 
 
 def tie(before: Phase, after: Phase, alpha: float, *, exact: bool = False) -> float:

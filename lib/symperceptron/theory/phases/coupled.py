@@ -120,13 +120,14 @@ def _locked_phases(copies: Copies) -> list[Phase]:
     if theories.melts(channels.student):
         return [teacher]
 
+    def per_copy(found: Saddles) -> Saddles:
+        return found._replace(entropic=found.entropic / y, energetic=found.energetic / y)
+
     def shared(*arguments: Any) -> tuple[Saddles, Floats]:
         found, hints = theory.along_R_hat(*arguments)
-        return found._replace(entropic=found.entropic / y, energetic=found.energetic / y), hints
+        return per_copy(found), hints
 
     one = phase.paramagnet(cold, theory)
-    start = replace(
-        one, model=copies, kind="locked", entropic=one.entropic / y, energetic=one.energetic / y
-    )
+    start = replace(one, model=copies, kind="locked", unit=per_copy(one.unit))
     curve = theories.by_R_hat(theory._replace(along_R_hat=shared), channels)
     return [start, *phase.pieces("locked", curve, start), teacher]

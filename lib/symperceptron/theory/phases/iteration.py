@@ -98,6 +98,6 @@ def iterate(model: Model, alpha: float, *, R: float = 0.01, q: float = 0.01) -> 
     R_hat, q_hat = weight.R_hat * (not glassy), weight.q_hat
     found = replica.saddles(channels, R_hat, q_hat, fineness=2, far_errors=True)
     residual = np.maximum(np.abs(found.residual), np.abs(found.alpha / alpha - 1))
-    found = found._replace(alpha=np.array([alpha]), residual=residual * np.minimum(q_hat, 1))
+    found = found.at(np.array([alpha]))._replace(residual=residual * np.minimum(q_hat, 1))
     stable = glass_signal_margin(channels, q_hat) > 0 if glassy else True
     return phase.as_states(model, "glass" if glassy else "correlated", stable, found)[0]

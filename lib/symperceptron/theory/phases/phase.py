@@ -3,11 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from symperceptron.channel import Channels
 from symperceptron.copies import Copies, unpacked
@@ -23,14 +22,6 @@ _LARGEST_RESIDUAL = 1e-6
 MARGINAL = 1e-6  # a replicon or an entropy this close to zero is zero within the stated accuracy
 
 
-class Sample(NamedTuple):
-    """How far a state is from not being valid."""
-
-    alpha: float
-    margin: float  # the smaller of the entropy and the replicon
-    valid: bool
-
-
 def entropies(students: Model | Copies, found: Saddles) -> tuple[Floats, Floats]:
     """The free entropy and the entropy of some solutions."""
     model, y, J = unpacked(students)
@@ -40,39 +31,39 @@ def entropies(students: Model | Copies, found: Saddles) -> tuple[Floats, Floats]
     return free_entropy, free_entropy + thermal - aligned * found.q1
 
 
-def _valid(students: Model | Copies, found: Saddles) -> NDArray[np.bool_]:
-    free_entropy, entropy = entropies(students, found)
-    symmetric = ~(found.replicon < -MARGINAL)  # also where there is no replicon
-    return symmetric & (entropy > -MARGINAL * np.maximum(np.abs(free_entropy), 1))
+def margin(free_entropy: Any, entropy: Any, replicon: Any) -> Any:
+    """How far states are from not being valid. The entropy is only as accurate as φ."""
+    return np.fmin(entropy / np.maximum(np.abs(free_entropy), 1), np.array(replicon, dtype=float))
 
 
 def as_states(
     students: Model | Copies, kind: Kind, stable: ArrayLike, found: Saddles
 ) -> list[State]:
     """Solutions as states. ``stable`` is against a change of R; the replicon is looked at here."""
-    (model, y, _), found = unpacked(students), Saddles(*found.rows())
+    (model, y, _), found = unpacked(students), Saddles(*found.rows() + 0.0)  # no −0.0
     free_entropy, entropy = entropies(students, found)
-    values = {name: getattr(found, name) for name in ("alpha", "R", "energy", "residual")}
-    values |= {"free_entropy": free_entropy, "entropy": entropy}
-    if y > 1:
-        vote = np.minimum(found.vote, 1)
-        values |= {"q1": found.q1, "vote_overlap": vote}
-        values["vote_error"] = model.generalization_error(vote)
-    accurate = np.isfinite([*values.values()]).all(axis=0) & (found.residual <= _LARGEST_RESIDUAL)
+    accurate = np.isfinite(entropy + found.R) & (found.residual <= _LARGEST_RESIDUAL)
     if not accurate.all():
         raise RuntimeError(
             f"no accurate {kind} state for {students} at α = {found.alpha[~accurate][0]}"
         )
-    values |= {"q": found.q, "replicon": found.replicon}
-    values["generalization_error"] = model.generalization_error(found.R)
-    rows = np.array([*values.values()]).T + 0.0  # no −0.0
-    stable, valid = np.logical_and(stable, ~(found.replicon < -MARGINAL)), _valid(students, found)
-    defined = [[None if math.isnan(x) else x for x in row] for row in rows.tolist()]
-    fields: list[dict[str, Any]] = [dict(zip(values, row, strict=True)) for row in defined]
-    return [
-        State(kind=kind, stable=bool(stable[i]), valid=bool(valid[i]), **row)
-        for i, row in enumerate(fields)
-    ]
+    columns = {
+        "stable": np.logical_and(stable, ~(found.replicon < -MARGINAL)),
+        "valid": margin(free_entropy, entropy, found.replicon) > -MARGINAL,
+        "free_entropy": free_entropy,
+        "entropy": entropy,
+        "generalization_error": model.generalization_error(found.R),
+    }
+    for name in ("alpha", "R", "q", "energy", "replicon", "residual"):
+        columns[name] = getattr(found, name)
+    if y > 1:
+        vote = np.minimum(found.vote, 1)
+        columns.update(q1=found.q1, vote_overlap=vote, vote_error=model.generalization_error(vote))
+
+    def row(i: int) -> dict[str, Any]:
+        return {name: None if math.isnan(x[i]) else x[i].item() for name, x in columns.items()}
+
+    return [State(kind=kind, **row(i)) for i in range(found.alpha.size)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +83,8 @@ class Phase(ABC):
         """Its state at each α."""
 
     @abstractmethod
-    def estimate(self, alpha: Floats, *, exact: bool = False) -> Floats:
-        """Three rows: the intercept and the slope of the tangent to φ at each α, and R."""
+    def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
+        """Its solutions very near each α. They are interpolated, unless ``exact``."""
 
     @property
     def competes(self) -> bool:
@@ -103,63 +94,54 @@ class Phase(ABC):
     def state(self, alpha: float) -> State:
         return self.states(np.array([alpha]))[0]
 
-    def samples(self) -> list[Sample]:
-        """The states that were met in tracing it. A straight phase needs none between its ends."""
-        return []
+    def margins(self) -> dict[float, float]:
+        """The :func:`margin` at each α that was met in tracing it, if it was traced."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
 class Straight(Phase):
     """The paramagnet or the teacher. The overlap does not move, so φ is linear in α."""
 
-    theory: Theory
     is_solution: bool  # if not, it is only the limit of the branch, at α = 0 or as α → ∞
-    R: float
-    entropic: float
-    energetic: float
-    energy: float
-    stiffness: float
+    unit: Saddles  # at α = 1
 
     def has_state(self, alpha: float) -> bool:
-        return self.is_solution or alpha == self.R == 0
+        return self.is_solution or alpha == self.unit.R.item() == 0
 
     def states(self, alpha: Floats) -> list[State]:
-        low, high = self.span
-        stable = ((low < alpha) | (self.R == 0)) & (alpha <= high)
-        zero = np.zeros_like(alpha)
-        found = Saddles(
-            alpha=alpha,
-            R=zero + self.R,
-            q=zero + (self.R if self.theory.has_replicas else np.nan),
-            one_minus_q=zero + 1 - self.R,
-            entropic=zero + self.entropic,
-            energetic=zero + self.energetic,
-            energy=alpha * self.energy,
-            replicon=np.where(stable | (self.R == 0), 1 - alpha * self.stiffness, np.nan),
-            vote=zero + self.R,
-        )
+        found, stable = self.unit.at(alpha), alpha <= self.span[1]
+        if self.kind == "teacher":  # it takes examples to hold it, and else it has no replicon
+            stable &= alpha > 0
+            found = found._replace(replicon=np.where(stable, found.replicon, np.nan))
         return as_states(self.model, self.kind, stable, found)
 
-    def estimate(self, alpha: Floats, *, exact: bool = False) -> Floats:
-        return np.outer([self.entropic, self.energetic, self.R], np.ones_like(alpha))
+    def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
+        return Saddles(*self.unit.at(alpha).rows())
+
+
+def _unit(theory: Theory, example: averages.Example, overlap: float, entropic: float) -> Saddles:
+    alpha, R, entropy = np.array([[1.0], [overlap], [entropic]])
+    energetic, energy, stiffness = theory.example_terms(example)
+    found = Saddles(alpha, R, 1 - R, entropy, energetic, energy, vote=R)
+    return found._replace(q=R, replicon=1 - stiffness) if theory.has_replicas else found
 
 
 def paramagnet(model: Model, theory: Theory) -> Straight:
     """The states with R = q = 0."""
     channels = Channels.of(model)
-    terms = np.ravel(theory.example_terms(averages.paramagnet_example(channels))).tolist()
+    unit = _unit(theory, averages.paramagnet_example(channels), overlap=0, entropic=math.log(2))
     glassy = theories.glass_comes_first(theory, channels)
     end = (theories.glass_onset if glassy else theories.paramagnet_onset)(theory, channels)
-    exists = channels.has_paramagnet
-    return Straight(model, "paramagnet", (0.0, end), theory, exists, 0.0, math.log(2), *terms)
+    return Straight(model, "paramagnet", (0.0, end), channels.has_paramagnet, unit)
 
 
 def teacher(model: Model, theory: Theory) -> Straight:
     """The states with R = q = 1. They hold one configuration, which errs only on flipped labels."""
     channels = Channels.of(model)
-    terms = np.ravel(theory.example_terms(averages.perfect_example(channels))).tolist()
-    span = (0.0, 0.0 if theories.melts(channels.student) or model.mismatched else math.inf)
-    return Straight(model, "teacher", span, theory, not model.mismatched, 1.0, 0.0, *terms)
+    unit = _unit(theory, averages.perfect_example(channels), overlap=1, entropic=0)
+    end = 0.0 if theories.melts(channels.student) or model.mismatched else math.inf
+    return Straight(model, "teacher", (0.0, end), not model.mismatched, unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +172,7 @@ class Curved(Phase):
         if alpha is not None:
             miss = np.abs(found.alpha - alpha) / np.maximum(found.alpha, alpha)
             residual = np.maximum(found.residual, miss * np.exp(np.minimum(t, 0)))
-            found = found._replace(alpha=alpha, residual=residual)
+            found = found.at(alpha)._replace(residual=residual)
         return as_states(self.model, self.kind, self.resists(t, found), found)
 
     def resists(self, t: Floats, found: Saddles) -> ArrayLike:
@@ -202,27 +184,25 @@ class Curved(Phase):
                 stable &= theories.glass_signal_margin(Channels.of(self.model), np.exp(t)) > 0
         return stable
 
-    def samples(self) -> list[Sample]:
+    def margins(self) -> dict[float, float]:
         (low, high), t, traced = self.piece.t, self.curve.t, self.curve.traced
-        margin = np.fmin(entropies(self.model, traced)[1], traced.replicon)
-        rows = np.transpose([traced.alpha, margin, _valid(self.model, traced)])
-        return [Sample(*row) for row in rows[(low < t) & (t < high)].tolist()]
+        rows = np.transpose([traced.alpha, margin(*entropies(self.model, traced), traced.replicon)])
+        return dict(rows[(low < t) & (t < high)].tolist())
 
     def grows_from(self, phase: Phase | None) -> bool:
         """Whether it leaves that phase with no jump."""
         return phase is self.source and self.piece.t[0] == -math.inf
 
-    def estimate(self, alpha: Floats, *, exact: bool = False) -> Floats:
-        curve, rows = self.curve, attrgetter("entropic", "energetic", "R")
-        t = (curve.estimate if exact else curve.rough)(self.piece, alpha)
-        found = np.array(rows(curve.interpolate(t)))
-        at_onset = (alpha == curve.onset) & self.grows_from(self.source or self)
+    def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
+        curve, t = self.curve, self.curve.estimate(self.piece, alpha)
+        found = curve.interpolate(t).rows()
+        at_onset = (alpha == curve.onset) & self.grows_from(self.source)
         # Strongly coupled copies of the sign rule lock before the traced range begins.
         if (solved := (exact | (t < curve.t[0]) & (curve.onset == 0)) & ~at_onset).any():
-            found[:, solved] = rows(curve.saddles(t[solved]))
+            found[:, solved] = curve.saddles(t[solved]).rows()
         if self.source and at_onset.any():
-            found[:, at_onset] = self.source.estimate(alpha[at_onset])
-        return found
+            found[:, at_onset] = self.source.estimate(alpha[at_onset]).rows()
+        return Saddles(*found)
 
 
 def pieces(kind: Kind, curve: Curve, source: Phase) -> list[Curved]:

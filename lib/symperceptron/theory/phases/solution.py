@@ -14,7 +14,7 @@ from symperceptron.numerics.roots import zeros
 from symperceptron.theory.branches.curve import Curve
 from symperceptron.theory.branches.theories import THEORIES, NoBranchError, glass_onset, trace_glass
 from symperceptron.theory.phases import competition, coupled, phase
-from symperceptron.theory.phases.phase import MARGINAL, Curved, Phase, Sample
+from symperceptron.theory.phases.phase import MARGINAL, Curved, Phase, margin
 from symperceptron.theory.results import State, Thresholds, Transition
 from symperceptron.theory.supported import check_supported
 
@@ -90,19 +90,18 @@ class Solution:
     def _first_invalid(self, phase: Phase, low: float, high: float) -> float | None:
         """The least α between two at which a phase is not valid."""
 
-        def sample(alpha: float) -> Sample:
+        def true_margin(alpha: float) -> float:
             state = self._state(phase, alpha)
-            replicon = math.inf if state.replicon is None else state.replicon
-            return Sample(alpha, min(state.entropy, replicon), state.valid)
+            return float(margin(state.free_entropy, state.entropy, state.replicon))
 
-        samples = [s for s in phase.samples() if low < s.alpha < high]
-        samples += [sample(high)] if low < high < math.inf else []
-        if (end := next((s.alpha for s in samples if not s.valid), None)) is None:
+        samples = {alpha: found for alpha, found in phase.margins().items() if low < alpha < high}
+        samples |= {high: true_margin(high)} if low < high < math.inf else {}
+        if (end := next((a for a, found in samples.items() if found < -MARGINAL), None)) is None:
             return None
-        start = max((s.alpha for s in samples if s.alpha < end and s.margin > 0), default=low)
-        if start == low and sample(low).margin < MARGINAL:
+        start = max((a for a, found in samples.items() if a < end and found > 0), default=low)
+        if start == low and true_margin(low) < MARGINAL:
             return low
-        return next(zeros(lambda alpha: sample(alpha).margin, [start, end]), start)
+        return next(zeros(true_margin, [start, end]), start)
 
     @cached_property
     def valid_up_to(self) -> float | None:
