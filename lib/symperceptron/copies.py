@@ -1,6 +1,6 @@
 """Several students that attract each other. See :doc:`/chapters/copies`."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 
 from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
@@ -16,7 +16,7 @@ class Copies:
 
     Their measure is exp(−Σ_u H(w^u)/T + J Σ_{u<v} w^u·w^v). Results are for each copy. ``Copies``
     goes in place of a model in ``thresholds``, ``states``, ``equilibrium``, ``branch``,
-    ``alpha_cut``, ``Instance.sample``, ``metropolis`` and ``exact``.
+    ``alpha_cut``, ``glass_transitions``, ``Instance.sample``, ``metropolis`` and ``exact``.
 
     The theory takes up to 7 copies, J from 1e-6 to 2, T from 0.1 to 2, and the sign rule or κ from
     0.5 to 2, with a named potential, no noise and no margin of the student's own.
@@ -66,8 +66,3 @@ def coupled(model: Model, count: int | None, coupling: float | None) -> Model | 
     if count is None or coupling is None:
         raise ValueError(f"copies need both count and coupling, got {count=} and {coupling=}")
     return Copies(model, count=count, coupling=coupling)
-
-
-def as_one(copies: Copies) -> Model:
-    """Copies that agree on every weight are one student at the temperature T/y."""
-    return replace(copies.model, temperature=copies.model.temperature / copies.count)

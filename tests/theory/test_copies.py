@@ -1,6 +1,7 @@
 """Coupled copies: reference values, two limits, and the refusals."""
 
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,13 +93,22 @@ def test_a_piece_on_which_alpha_rises_again_need_not_be_stable():
 
 
 @pytest.mark.parametrize(
-    ("T", "J", "cause"), [(0.2, 0.2, "glassy at α = 0.23[67]"), (0.5, 0.8, "lock.* α = 0.56[89]")]
+    ("T", "J", "obstacle", "alpha"), [(0.2, 0.2, "glass", 0.237), (0.5, 0.8, "locking", 0.569)]
 )
-def test_there_is_no_spurious_onset(T, J, cause):
+def test_there_is_no_spurious_onset(T, J, obstacle, alpha):
     copies = copies_of(1, T, "constant", 3, J)
-    for function in (thresholds, theory.branch):
-        with pytest.raises(ValueError, match=cause):
-            function(copies)
+    found = thresholds(copies)
+    assert (found.obstacle, found.obstacle_alpha) == (obstacle, pytest.approx(alpha, abs=1e-3))
+    assert found.onset == found.spinodal == math.inf
+    with pytest.raises(ValueError, match=f"meet {obstacle} at α = {str(alpha)[:4]}"):
+        theory.branch(copies)
+
+
+def test_copies_that_lock_first_jump_to_the_teacher_as_one_cold_student_does():
+    found = thresholds(copies_of(1, 0.5, "constant", 3, 0.8))
+    cold = thresholds(Model(1, temperature=0.5 / 3))
+    assert found.first_order[0] < found.obstacle_alpha
+    assert found.first_order[-1] == pytest.approx(cold.first_order[-1])
 
 
 def test_copies_that_lock_first_have_only_locked_states_past_that_point():
@@ -106,13 +116,26 @@ def test_copies_that_lock_first_have_only_locked_states_past_that_point():
     assert {state.kind for state in found if state.stable} == {"locked", "teacher"}
 
 
-def test_there_is_an_equilibrium_below_the_glass_and_none_above():
-    copies = copies_of(2, 0.1, "constant", 2, 1e-6)
-    assert equilibrium(copies, 0.3).kind == "paramagnet"
-    assert states(copies, 0.3)[0].kind == "paramagnet"
-    for function in (equilibrium, states):
-        with pytest.raises(ValueError, match="glassy"):
-            function(copies, 3)
+@pytest.mark.parametrize(
+    "copies", [copies_of(2, 0.1, "constant", 2, 1e-6), copies_of(0.5, 0.2, "linear", 3, 0.03)]
+)
+def test_an_equilibrium_that_an_obstacle_may_hide_is_not_valid(copies):
+    found = thresholds(copies)
+    assert 0.3 < found.valid_up_to <= found.obstacle_alpha < 3
+    early, late = equilibrium(copies, 0.3), equilibrium(copies, 3)
+    assert early == states(copies, 0.3)[0] and early.kind == "paramagnet" and early.valid
+    assert late.free_entropy == max(state.free_entropy for state in states(copies, 3))
+    assert not late.valid
+    assert theory.alpha_cut(copies, [0.3, 3]).query("equilibrium").alpha.tolist() == [0.3]
+
+
+def test_copies_that_lock_after_their_onset_keep_the_states_before():
+    copies = copies_of(0.5, 0.2, "linear", 3, 0.03)
+    found = thresholds(copies)
+    assert found.obstacle == "locking"
+    assert found.onset == pytest.approx(2.24, abs=0.01)
+    between = states(copies, (found.onset + found.obstacle_alpha) / 2)
+    assert "correlated" in [state.kind for state in between if state.stable]
 
 
 @pytest.mark.parametrize("J", [1.3, 2])
@@ -130,7 +153,7 @@ def test_what_cannot_take_copies_says_so():
     for function in (theory.iterate, theory.landscape, theory.clustered_state):
         with pytest.raises(ValueError, match="Copies"):
             function(copies, 1.0)
-    for function in (theory.glass_branch, theory.glass_transitions, theory.annealing_threshold):
+    for function in (theory.glass_branch, theory.annealing_threshold):
         with pytest.raises(ValueError, match="Copies"):
             function(copies)
     for function in (theory.phase_diagram, theory.special_points):
@@ -143,6 +166,8 @@ def test_what_cannot_take_copies_says_so():
     ]:
         with pytest.raises(ValueError, match="Copies"):
             function(copies, *arguments)
+    with pytest.raises(ValueError, match="potential must be 'linear' for the glass of copies"):
+        theory.glass_transitions(copies)
     with pytest.raises(ValueError, match="theory must be 'rs'"):
         thresholds(copies, theory="annealed")
 

@@ -1,6 +1,5 @@
 """At every α the equilibrium is the stable state of largest φ, and each of its jumps is listed."""
 
-import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -51,6 +50,9 @@ def assert_the_equilibrium_is_right(model, theory="rs"):
     grid = [np.linspace(a, b, 5)[1:-1] for a, b in pairwise([0, *marks, 2 * marks[-1]])]
     beside = np.outer(found.first_order, [1 - 1e-5, 1 + 1e-5])
     for alpha, here in alpha_cut(model, np.append(grid, beside), theory=theory).groupby("alpha"):
+        if alpha > solution.known_up_to:
+            assert not here.equilibrium.any() and alpha > found.valid_up_to
+            continue
         (winner,) = here[here.equilibrium].itertuples()
         if not winner.valid:
             assert alpha >= found.valid_up_to
@@ -83,12 +85,9 @@ def test_one_student(model, theory):
         *(pytest.param(any_copies(seed), marks=pytest.mark.long) for seed in range(40, 200)),
     ],
 )
-def test_copies_are_solved_or_refused_for_a_reason(copies):
-    try:
-        found = thresholds(copies)
-    except ValueError as error:
-        assert re.search(r"(glassy|lock together) at α = \d", str(error))
-        return
+def test_copies(copies):
+    found = thresholds(copies)
+    assert (found.obstacle is None) == (found.obstacle_alpha is None)
     assert found.onset >= thresholds(replace(copies.model, temperature=0)).onset
     assert_the_equilibrium_is_right(copies)
 

@@ -100,8 +100,8 @@ def test_one_group_or_no_gap_gives_the_symmetric_theory(model, m, D):
 
 def test_the_gain_starts_at_one_less_the_replicon():
     state = lowest(MODELS[0], 2.0)
-    clusters = Clusters(Channels.of(MODELS[0]), 2.0, state.R, state.q)
-    assert math.exp(clusters.log_gain(-12)) == pytest.approx(1 - state.replicon, abs=1e-5)
+    clusters = Clusters(MODELS[0], 2.0, state.R, state.q)
+    assert clusters.each_freezes(6e-6).gain == pytest.approx(1 - state.replicon, abs=1e-5)
 
 
 @pytest.mark.parametrize(("y", "D"), [(2, 0.05), (2, 4), (7, 0.05), (7, 4)])
@@ -172,8 +172,8 @@ def test_a_state_can_lose_its_clusters_again(model):
 def test_a_melted_teacher_is_far_from_having_clusters(model):
     born = min(thresholds(model).folds)
     melted = ([s for s in states(model, x * born) if s.stable][-1] for x in (1, 1.2))
-    gains = [Clusters(Channels.of(model), s.alpha, s.R, s.q).peak.log_gain for s in melted]
-    assert -1.5 > gains[0] > gains[1]
+    gains = [Clusters(model, s.alpha, s.R, s.q).peak.gain for s in melted]
+    assert math.exp(-1.5) > gains[0] > gains[1]
 
 
 @pytest.mark.parametrize(
@@ -287,17 +287,18 @@ def test_transitions_agree_with_a_scan_on_finer_nodes(seed):
 
     def clusters_at(alpha):
         state = lowest(model, alpha)
-        return Clusters(channels, alpha, state.R, state.q)
+        return Clusters(model, alpha, state.R, state.q)
 
     births = [t.alpha for t in found if t.kind == "dynamical"]
     spinodal = thresholds(model).spinodal
     for alpha in [0.999 * spinodal] if spinodal else []:
-        glassy = max(map(clusters_at(alpha).log_gain, np.linspace(-1, 4.8, 25))) > 0
+        glassy = max(map(clusters_at(alpha).each_freezes, np.geomspace(0.37, 121, 25))).gain > 1
         assert glassy == (sum(birth < alpha for birth in births) % 2 == 1)
     for event in found:
         finer = one_step.point(channels, clusters_at(event.alpha).root.weight.hats, 1, 2)
         if event.kind == "dynamical":
-            assert one_step.gain(finer, event.alpha) == pytest.approx(1, abs=3e-6)
+            new = one_step.conjugates(finer.example, event.alpha)
+            assert new.D / finer.weight.hats.D == pytest.approx(1, abs=3e-6)
         else:
             assert one_step.complexity(finer, event.alpha) == pytest.approx(0, abs=1e-6)
             deeper = clustered_state(model, rng.uniform(event.alpha, spinodal))

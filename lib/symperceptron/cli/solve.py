@@ -10,7 +10,8 @@ from symperceptron.copies import coupled
 from symperceptron.model import Model
 from symperceptron.sweep.settings import MODEL, REQUIRED, defaults, flag, settings_of
 
-_OF_COPIES = ("q1", "vote_overlap", "vote_error")  # one student has no rows for these
+# One student has no rows for these.
+_OF_COPIES = ("q1", "vote_overlap", "vote_error", "obstacle", "obstacle_alpha")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -109,22 +109,21 @@ def _thresholds(task: Task) -> list[Row]:
     ]
     # A blank is for rows that were stored without this column.
     valid_up_to = math.inf if found.valid_up_to is None else float(found.valid_up_to)
-    shared = {"continuous": bool(found.continuous), "valid_up_to": valid_up_to}
+    shared: Row = {"continuous": bool(found.continuous), "valid_up_to": valid_up_to}
+    shared |= {"obstacle": found.obstacle, "obstacle_alpha": found.obstacle_alpha}
     return [{"threshold": name, "alpha": float(alpha), **shared} for name, alpha in events]
 
 
 def _states(task: Task) -> list[Row]:
     students, alpha = students_of(task), task["alpha"]
     found = theory.states(students, alpha, theory=task["theory"])
-    try:
-        winner = theory.equilibrium(students, alpha, theory=task["theory"])
-    except ValueError:  # copies with no onset have states, but we do not know all of their rivals
-        return [vars(state) | {"equilibrium": None} for state in found]
-    return [vars(state) | {"equilibrium": state == winner} for state in found]
+    winner = theory.equilibrium(students, alpha, theory=task["theory"])
+    hidden = not winner.valid and theory.thresholds(students, theory=task["theory"]).obstacle
+    return [vars(state) | {"equilibrium": None if hidden else state == winner} for state in found]
 
 
 def _glass(task: Task) -> list[Row]:
-    transitions = theory.glass_transitions(model_of(task))
+    transitions = theory.glass_transitions(students_of(task))
     rows = [vars(found) | {"transition": found.kind} for found in transitions]
     return rows or [{"transition": "none", "state": None, "alpha": None, "q1": None}]
 
@@ -163,7 +162,8 @@ METHODS = {
         check=_check_theory,
         results_number=2,
         columns="""method kappa temperature potential theory threshold alpha continuous status error
-            format_version library rule noise student_kappa count coupling valid_up_to""",
+            format_version library rule noise student_kappa count coupling valid_up_to obstacle
+            obstacle_alpha""",
     ),
     "states": Method(
         solve=_states,
@@ -179,6 +179,6 @@ METHODS = {
         check=_check_theory,
         results_number=2,
         columns="""method kappa temperature potential transition state alpha q1 status error
-            format_version library rule noise student_kappa""",
+            format_version library rule noise student_kappa count coupling""",
     ),
 }

@@ -114,7 +114,7 @@ def _of_model(name: str, meaning: str, reader: Reader = _number) -> Setting:
 
 MODEL = {field.name: field.default for field in fields(Model)}
 _ALPHA = _real(0, LARGEST_ALPHA)
-_WITH_COPIES = ("exact", "metropolis", "thresholds", "states")
+_WITH_COPIES = ("exact", "metropolis", "thresholds", "states", "glass")
 
 # A grid runs through these in order, and the last changes fastest.
 # fmt: off

@@ -33,7 +33,8 @@ def wide_table(tasks: list[Task], outcomes: dict[int, Outcome]) -> pd.DataFrame:
         models.append(model)
     settings = [setting for setting in tasks[0] if setting != "method"]
     results = ["onset", "continuous", "first_order", "spinodal", "fold", *sorted(repeats)]
-    return _frame(models, [*settings, *results, *STATUS, "valid_up_to"])
+    later = ["valid_up_to", "obstacle", "obstacle_alpha"]
+    return _frame(models, [*settings, *results, *STATUS, *later])
 
 
 def as_csv(table: pd.DataFrame) -> str:

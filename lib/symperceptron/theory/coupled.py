@@ -8,7 +8,7 @@ import numpy as np
 from symperceptron.channel import LABELS, Channels
 from symperceptron.numerics import Floats
 from symperceptron.theory import one_step
-from symperceptron.theory.groups import Conjugates, CopiedExample, CopiedWeight, GroupExample
+from symperceptron.theory.groups import Conjugates, CopiedWeight, GroupExample, shared_field
 from symperceptron.theory.results import Saddles
 
 __all__: list[str] = []
@@ -16,15 +16,14 @@ __all__: list[str] = []
 
 def point(channels: Channels, hats: Conjugates, y: int, fineness: float = 1) -> one_step.Point:
     """Half a pass through the equations, with the finite sum over S (eq-copies-prior)."""
-    weight = CopiedWeight(hats, y, fineness)
+    weight = CopiedWeight(hats, y, shared_field(hats, y, fineness))
     at = weight.overlaps()
-    return one_step.Point(weight, at, CopiedExample(channels, at, y, fineness))
+    return one_step.Point(weight, at, GroupExample(channels, at, y, fineness, copies=True))
 
 
 def response(example: GroupExample) -> Floats:
     """C = ∂⟨f⟩ = ⟨f′⟩ + y(⟨f²⟩ − ⟨f⟩²), as the field that all copies share is moved."""
-    within, (_, f, df, _) = example.within, example.Z
-    return within(df) + example.m * (within(f**2) - within(f) ** 2)
+    return example.within(example.Z.df) + example.m * example.variance(example.Z.f)
 
 
 def replicon(point: one_step.Point, alpha: float) -> float:
@@ -60,7 +59,7 @@ def saddle(point: one_step.Point, J: float) -> tuple[Saddles, Conjugates]:
         "energy": one_step.energy(example, alpha),
         "replicon": replicon(point, alpha),
         "q1": at.q1,
-        "vote": weight.vote,
+        "vote": weight.mean(weight.within(np.sign(weight.S))) * bool(hats.R_hat),
     }
     new = Conjugates(alpha * unit.R_hat, alpha * unit.q0_hat, alpha * unit.q1_hat + J)
     return Saddles(**{name: np.array([value]) for name, value in found.items()}), new

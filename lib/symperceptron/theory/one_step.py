@@ -86,8 +86,3 @@ def replicon(point: Point, alpha: float) -> float:
     weight, _, example = point
     stiffness = example.mean(example.P * example.within(example.Z.df**2))
     return 1 - alpha * stiffness * weight.mean(weight.within(sech2(weight.h) ** 2))
-
-
-def gain(point: Point, alpha: float) -> float:
-    """Λ, the factor by which one pass multiplies D = q̂1 − q̂0, at J = 0 (eq-cluster-gain)."""
-    return conjugates(point.example, alpha).D / point.weight.hats.D

@@ -130,17 +130,22 @@ class Thresholds(_Result):
     Attributes:
         onset: Where R = 0 stops being locally stable: in the paramagnet, or in the glass if that
             comes first. It is 0 if R grows from the first example, as with the sign rule, and
-            infinite if the paramagnet is stable at every α.
+            infinite if the paramagnet is stable at every α, or if an obstacle comes first.
         continuous: Whether a stable branch grows out of it there.
         first_order: Every α at which the equilibrium jumps, ascending. Where copies lock, R may
             fall or stay at 0.
         folds: α at every turning point of the branch, in their order along it from the onset.
         spinodal: Past it, no suboptimal state holds back a student who starts at R ≈ 0. It is the
             largest of ``onset`` and the folds where a stable piece ends, or ``None`` if R grows
-            smoothly all the way.
+            smoothly all the way. It is infinite if there is an obstacle.
         transitions: The onset, the jumps and the folds as records, by growing α.
         valid_up_to: The least α at which the equilibrium is not ``valid``, or ``None`` if it
-            always is. The theory does not describe what it finds past this α.
+            always is. The theory does not describe what it finds past this α. With an
+            obstacle it is also where the equilibrium, and so ``first_order``, stops being known.
+        obstacle: What keeps :class:`~symperceptron.Copies` from following one branch to the
+            teacher: ``"glass"`` if the replicon of their paramagnet vanishes before the onset,
+            ``"locking"`` if they jump to a state in which they (nearly) agree, or ``None``.
+        obstacle_alpha: The α at which they meet it.
     """
 
     onset: float
@@ -150,6 +155,8 @@ class Thresholds(_Result):
     spinodal: float | None
     transitions: tuple[Transition, ...] = field(repr=False)
     valid_up_to: float | None = None
+    obstacle: Literal["glass", "locking"] | None = None
+    obstacle_alpha: float | None = None
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -161,7 +168,8 @@ class GlassTransition(_Result):
             ``"kauzmann"``, where their complexity vanishes.
         state: ``"paramagnet"`` or ``"correlated"``.
         alpha: Where it happens.
-        q1: The overlap between two students of one cluster there.
+        q1: The overlap between two students of one cluster there. For copies it is that between
+            the same copy of two groups.
     """
 
     kind: Literal["dynamical", "kauzmann"]

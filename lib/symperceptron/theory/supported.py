@@ -1,7 +1,7 @@
 """The range on which each theory was tested. Every entry point refuses the rest here."""
 
 from symperceptron.channel import Channels
-from symperceptron.copies import Copies, check_single, unpacked
+from symperceptron.copies import Copies, unpacked
 from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
 
@@ -46,10 +46,14 @@ def _check_rule(model: Model, purpose: str, narrowest: float, widest: float) -> 
 def check_supported(students: Model | Copies, theory: str) -> None:
     """Refuse what ``theory`` does not take: ``"rs"``, ``"annealed"``, or ``"glass"`` (one step)."""
     model = unpacked(students)[0]
-    if theory == "glass":
-        check_single(students)
-        _check_glass(model)
     if isinstance(students, Copies):
-        if theory != "rs":
+        if theory == "annealed":
             raise ValueError(f"theory must be 'rs' for copies, got {theory!r}")
         _check_copies(students)
+        if theory == "glass" and model.potential != "linear":
+            raise ValueError(
+                f"potential must be 'linear' for the glass of copies, got {model.potential!r}: a "
+                "cost with a step is frozen at every temperature, and has no dynamical transition"
+            )
+    elif theory == "glass":
+        _check_glass(model)

@@ -56,7 +56,7 @@ def alpha_cut(
 
     Returns:
         A row for each state, by α and then along the branch, with the fields of :class:`State`.
-        One row at each α is the ``equilibrium``.
+        One row at each α is the ``equilibrium``, unless an ``obstacle`` of copies may hide it.
 
     Example:
         >>> cut = alpha_cut(Model(kappa=1.5), [0.5, 1.5, 2.0])
@@ -70,8 +70,8 @@ def alpha_cut(
     found, wins = [], []
     for phase in solution.listed:
         if at := [alpha for alpha in grid.tolist() if phase.has_state(alpha)]:
-            found += (states := phase.states(np.array(at)))
-            wins += [solution.winner(state.alpha) is phase for state in states]
+            found += phase.states(np.array(at))
+            wins += [a <= solution.known_up_to and solution.winner(a) is phase for a in at]
     return _table(found, equilibrium=wins).sort_values("alpha", kind="stable", ignore_index=True)
 
 

@@ -25,45 +25,29 @@ from symperceptron.theory.supported import GLASS_TEMPERATURES, check_supported
 Chooser = Callable[[Model], tuple[float, float, float] | None]
 
 
-class _DynamicalLine:
-    """Finds the temperature at which a chosen state gains its clusters, from the last one found."""
+def _glassy_point(model: Model, choose: Chooser, guess: float) -> AnnealingThreshold:
+    """The warmest point at which the chosen state has clusters. The state may also change there."""
+    (coldest, hottest), glassy = GLASS_TEMPERATURES, []
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.last: Clusters | None = None
-
-    def excess(self, choose: Chooser, T: float) -> float:
-        """ln Λ on the hump, continued past the supported temperatures as if Λ fell like 1/T."""
-        coldest, hottest = GLASS_TEMPERATURES
-        near = self.last if abs(self.model.temperature / T - 1) < 0.1 else None
-        self.model = model = replace(self.model, temperature=min(max(T, coldest), hottest))
-        excess = -1.0
-        if state := choose(model):
-            self.last = Clusters(Channels.of(model), *state, near)
-            excess = self.last.peak.log_gain
-        if T != model.temperature and (excess > 0) == (T > hottest):
-            side = "above" if T > hottest else "below"
+    def deficit(log_T: Floats, _: object = None) -> Floats:
+        """−ln Λ, continued past the supported temperatures as if Λ fell like 1/T."""
+        wanted = math.exp(log_T[0])
+        here = replace(model, temperature=(T := min(max(wanted, coldest), hottest)))
+        gain = Clusters(here, *state).peak.gain if (state := choose(here)) else 0.3
+        if wanted != T and (gain > 1) == (wanted > hottest):
+            side = "above" if gain > 1 else "below"
             raise ValueError(
-                f"the dynamical line of {model.potential!r} ends {side} T = {model.temperature:g}: "
+                f"the dynamical line of {model.potential!r} ends {side} T = {T:g}: "
                 "multiply the costs by a constant, which changes only the scale of T"
             )
-        return excess + math.log(model.temperature / T)
+        if state and gain > 1 - 1e-6:
+            glassy.append(AnnealingThreshold(alpha=state[0], temperature=T))
+        return np.array([-math.log(gain * T / wanted)])
 
-    def cross(self, choose: Chooser, guess: float) -> AnnealingThreshold:
-        """The warmest point at which the state has clusters. The state may also change there."""
-        glassy = []
-
-        def deficit(log_T: Floats, _: object = None) -> Floats:
-            if (excess := self.excess(choose, math.exp(log_T[0]))) > -1e-6 and self.last:
-                glassy.append((self.model.temperature, self.last.alpha))
-            return np.array([-excess])
-
-        deficit(rising_roots(deficit, np.log([guess]), slope=0.9, tolerance=1e-7, noise=np.inf))
-        if not glassy:
-            raise RuntimeError(f"the dynamical line of {self.model} was lost")
-        T, alpha = max(glassy)
-        self.model = replace(self.model, temperature=T)
-        return AnnealingThreshold(alpha=alpha, temperature=T)
+    deficit(rising_roots(deficit, np.log([guess]), slope=0.9, tolerance=1e-7, noise=np.inf))
+    if not glassy:
+        raise RuntimeError(f"the dynamical line of {model} was lost")
+    return max(glassy, key=lambda point: point.temperature)
 
 
 def _traps(model: Model) -> list[Phase]:
@@ -79,9 +63,10 @@ def _at_a_spinodal(model: Model, which: int) -> tuple[float, float, float] | Non
     return state.alpha, state.R, state.q or 0
 
 
-def _before_the_fold(line: _DynamicalLine, phase: Curved) -> list[AnnealingThreshold]:
+def _before_the_fold(model: Model, phase: Curved) -> list[AnnealingThreshold]:
     """The line can turn back just before it meets a fold. Follow it along R̂ to its largest α."""
-    found, (low, high) = [], coordinates(phase)
+    found: list[AnnealingThreshold] = []
+    low, high = coordinates(phase)
 
     def loss(R_hat: float) -> float:
         hints = phase.curve.hints(np.log([R_hat]))
@@ -90,7 +75,7 @@ def _before_the_fold(line: _DynamicalLine, phase: Curved) -> list[AnnealingThres
             state, _ = branch_saddles(Channels.of(model), np.array([R_hat]), hints, fineness=1)
             return state.alpha.item(), state.R.item(), state.q.item()
 
-        found.append(line.cross(choose, line.model.temperature))
+        found.append(_glassy_point(model, choose, (found[-1] if found else model).temperature))
         return -found[-1].alpha
 
     bounds = max(low, high - 0.5), high
@@ -105,8 +90,8 @@ def annealing_threshold(model: Model) -> AnnealingThreshold:
     annealing then finds the teacher is an argument, not a theorem. See :doc:`/chapters/glass`.
 
     Args:
-        model: As for :func:`glass_transitions`, but its temperature plays no part, and its cost
-            must have no step. The line must reach the spinodal between T = 0.01 and 100.
+        model: One student, as for :func:`glass_transitions`. Its temperature plays no part, and its
+            cost must have no step. The line must reach the spinodal between T = 0.01 and 100.
 
     Example:
         >>> found = annealing_threshold(Model(kappa=0.5, potential="linear"))
@@ -122,12 +107,11 @@ def annealing_threshold(model: Model) -> AnnealingThreshold:
         )
     found: list[AnnealingThreshold] = []
     for which in (0, -1):  # near κ = 1.03 there are two suboptimal states, and either can win
-        line, choose = _DynamicalLine(model), partial(_at_a_spinodal, which=which)
-        meeting = line.cross(choose, guess=0.07 * model.cost_function.slopes[0])
+        guess = 0.07 * model.cost_function.slopes[0]
+        meeting = _glassy_point(model, partial(_at_a_spinodal, which=which), guess)
         if meeting not in found:
-            phase = _traps(line.model)[which]
-            found += [
-                meeting,
-                *(_before_the_fold(line, phase) if isinstance(phase, Curved) else ()),
-            ]
+            found.append(meeting)
+            there = replace(model, temperature=meeting.temperature)
+            if isinstance(phase := _traps(there)[which], Curved):
+                found += _before_the_fold(there, phase)
     return max(found, key=lambda threshold: threshold.alpha)

@@ -1,113 +1,129 @@
-"""The clusters of a replica-symmetric state: the one equation Λ(D) = 1 that is left at m = 1.
+"""The clusters of a replica-symmetric state: the one equation Λ = 1 that is left at m = 1.
 
-The unknown is u = ln D. A root at large D is born on a hump of Λ, which moves little from one
-state to the next. So a search keeps the places of the last humps, and climbs from there.
+One student is one copy with no coupling. See :doc:`/chapters/glass` and :doc:`/chapters/copies`.
 """
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.optimize import brentq, minimize_scalar
 
 from symperceptron.channel import Channels
-from symperceptron.theory import averages, one_step, replica
-from symperceptron.theory.groups import Conjugates
+from symperceptron.copies import Copies, unpacked
+from symperceptron.model import Model
+from symperceptron.numerics.hyperbolic import sech2
+from symperceptron.theory import coupled, groups, one_step
+from symperceptron.theory.groups import Conjugates, CopiedWeight, Smoothed, Tilted
 
 LARGEST_D = 128  # 1 − q1 is then below 1e-28, and nothing but D itself changes any more
-_LOW, _HIGH = 0.0, math.log(LARGEST_D)
-_STENCIL = 5e-3
-_PLAINLY = 0.3  # a ln Λ so large that the exact top does not matter
 
 
-class Peak(NamedTuple):
-    """The top of a hump of Λ."""
+class Trial(NamedTuple):
+    """The gain Λ of one pass, the overlap inside a cluster, and the conjugate that was tried."""
 
-    log_gain: float
-    u: float
+    gain: float
+    overlap: float
+    hat: float
+
+
+def _scan(trial: Callable[[float], Trial], largest: float) -> list[Trial]:
+    """Trials from ``largest`` down to a 64th of it, and at the top of each hump close to 1."""
+    found: dict[float, Trial] = {}
+
+    def gain(hat: float) -> float:
+        if hat not in found:
+            found[hat] = trial(hat)
+        return found[hat].gain
+
+    # What a pass returns, Λ × hat, grows with hat. So Λ < 0.9 on all that a long step skips.
+    hat = largest
+    while hat > largest / 64 and gain(hat) < 1.35:  # above that, the exact top does not matter
+        hat *= min(gain(hat) / 0.9, 0.65)
+    for close, tolerance in ((0.1, 0.03), (2e-3, 2e-5)):
+        for three in sliding_window_view(sorted(found), 3).tolist() if len(found) > 2 else []:
+            left, middle, right = map(gain, three)
+            if max(left, right) < middle and abs(middle - 1) < close:
+                minimize_scalar(lambda hat: -gain(hat), three, tol=tolerance)
+    return list(found.values())
 
 
 class Clusters:
-    """The one-step solutions at m = 1 over the state (α, R, q). ``near`` is a state close by."""
+    """The one-step solutions at m = 1 over a state. Its copies, if any, have the overlap q_c."""
 
     def __init__(
-        self, channels: Channels, alpha: float, R: float, q: float, near: "Clusters | None" = None
+        self, students: Model | Copies, alpha: float, R: float, q0: float, q_c: float | None = None
     ) -> None:
-        self.alpha, self._channels, self.hats = alpha, channels, (0.0, 0.0)
-        if q:
-            example = averages.example(channels, averages.Overlaps.of(R, q))
-            R_hat, q_hat = replica.conjugates(example, alpha)
-            self.hats = R_hat.item(), q_hat.item()
-        # Λ/α is the same all along the paramagnet.
-        same = near if near and (near._channels, near.hats) == (channels, self.hats) else None
-        self._gains: dict[float, float] = same._gains if same else {}
-        self._starts: list[float] = (
-            same._starts if same else near._humps() if near else self._scan()
-        )
+        model, self.y, self.J = unpacked(students)
+        self.alpha, self.channels, q_c = alpha, Channels.of(model), q0 if q_c is None else q_c
+        at = groups.GroupOverlaps(R, q0, q_c, max(1 - q_c, 1e-15), max(q_c - q0, 0), q0 - R**2)
+        example = groups.GroupExample(self.channels, at, self.y, copies=self.y > 1)
+        hats = one_step.conjugates(example, alpha, self.J)
+        self.hats = hats if q0 else Conjugates(0, 0, hats.q1_hat)
+        self._weight = CopiedWeight(self.hats, self.y, groups.shared_field(self.hats, self.y))
+        self.state = one_step.Point(self._weight, at, example)
 
-    def point(self, u: float) -> one_step.Point:
-        """The averages at u = ln D."""
-        R_hat, q0_hat = self.hats
-        return one_step.point(self._channels, Conjugates(R_hat, q0_hat, q0_hat + math.exp(u)), m=1)
+        # The law of the label and of X = √q0 z + √(q_c − q0) x.
+        mass = (example.P * example.outer)[..., None] * example.share
+        where = np.broadcast_to(example.where, mass.shape[1:]).ravel()
+        mass = np.array([np.bincount(where, part.ravel(), example.omega.size) for part in mass])
+        counts = mass.max(axis=0) > 1e-13
+        self._X, self._mass = example.omega[counts], mass[:, counts]
 
-    def log_gain(self, u: float) -> float:
-        """ln Λ, at u = ln D."""
-        if u not in self._gains:
-            self._gains[u] = one_step.gain(self.point(u), alpha=1)
-        return math.log(max(self.alpha, 1e-30) * self._gains[u])
+    def each_freezes(self, A: float) -> Trial:
+        """Each copy has a field √A x of its own (eq-copies-each; eq-cluster-gain if y = 1)."""
+        weight, y, J, D = self._weight, self.y, self.J, self.hats.D
+        S, s = weight.S, np.array([1, -1])[:, None, None]  # s is one of the spins in S
+        law = weight.outer[:, None] * weight.share * (1 + s * S / y) / 2
+        centres = (weight.h[:, None] + D * S + (A - J) * s)[law > 1e-20]
+        h, log_weight = groups.field_windows(centres, A + D - J, m=0)
+        one_minus_p = max(law[law > 1e-20] @ np.vecdot(np.exp(log_weight), sech2(h)), 1e-40)
+        gap = max(self.state.at.one_minus_q1 - one_minus_p, 0)  # p − q_c
+        own = Smoothed(self.channels.student, (self._X, np.ones(self._X.size)), gap, one_minus_p, 1)
+        new_A = self.alpha * own.mean(self._mass * own.variance(own.Z.f))
+        return Trial(new_A / A, 1 - one_minus_p, A)
 
-    def _scan(self) -> list[float]:
-        """The local maxima on a grid or, if there is none, the shoulder."""
-        u = np.linspace(_LOW, _HIGH - 0.7, 12)
-        heights = np.array([self.log_gain(place) for place in u])
-        tops = 1 + np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:]))
-        return [float(u[top]) for top in (tops if tops.size else [np.argmax(heights + u / 2)])]
+    def group_freezes(self, B: float) -> Trial:
+        """All copies of a group have the same field √B x (eq-copies-group)."""
+        (_, at, example), y, student = self.state, self.y, self.channels.student
+        h, log_weight = groups.field_windows(self._weight.h, B, y, width=0.7 / y)
+        spins = CopiedWeight(Conjugates(0, 0, self.hats.D - B), y, (h, self._weight.outer))
+        cluster = Tilted(1, spins.outer, log_weight, spins.log_norm)
+        gap = cluster.mean(cluster.variance(spins.within(spins.S / y)))  # q1 − q0
+        c = max(cluster.mean(cluster.within(spins.chi)) - at.one_minus_q1, 0) / y  # q_c − q1
 
-    def _climb(self, u: float) -> Peak:
-        """The top of one hump, by Newton's method. It is exact where Λ is near 1."""
-        step = longest = 0.5
-        for attempt in range(30):
-            if (middle := self.log_gain(u)) > _PLAINLY:
-                return Peak(middle, u)
-            left, right = self.log_gain(u - _STENCIL), self.log_gain(u + _STENCIL)
-            slope, bend = (right - left) / (2 * _STENCIL), (right - 2 * middle + left) / _STENCIL**2
-            longest /= 2 if attempt and slope * step < 0 else 1
-            step = slope / max(-bend, abs(slope) / longest)
-            if u + step < _LOW:  # the hump is gone, and Λ falls from its value at D = 0
-                return Peak(middle, u)
-            top = middle + slope * step + bend * step**2 / 2
-            if bend < 0 and abs(step) ** 3 < 0.02 * min(abs(top), 1) + 1e-8:
-                return Peak(top, u + step)
-            u += step
-        raise RuntimeError(f"the largest gain was not found at α = {self.alpha}")
+        v = at.one_minus_q1
+        omega, where, log_weight = groups.windows(student, example.centres, gap, v + y * c, y, 1.4)
+        Y = Smoothed(student, (omega, example.outer), c, v, y)
+        cluster = Tilted(1, example.outer, log_weight, Y.log_norm[:, where])
+        new_B = self.alpha * cluster.mean(example.P * cluster.variance(Y.within(Y.Z.f)[:, where]))
+        return Trial(new_B / B, at.q0 + gap, B)
 
     @cached_property
-    def _peaks(self) -> list[Peak]:
-        return [self._climb(start) for start in self._starts]
-
-    def _humps(self) -> list[float]:
-        pairs = zip(self._peaks, self._starts, strict=True)
-        return [peak.u if peak.u > _LOW + 0.5 else start for peak, start in pairs]
+    def trials(self) -> list[Trial]:
+        """Those of both ways in which clusters can appear."""
+        found = _scan(self.each_freezes, LARGEST_D / 2)
+        if self.y > 1 and (largest_B := self.hats.D - self.J) > 0:
+            found += _scan(self.group_freezes, largest_B)
+            found.append(Trial(1 - coupled.replicon(self.state, self.alpha), self.state.at.q0, 0))
+        return found
 
     @property
-    def peak(self) -> Peak:
-        """The top of the highest hump. The state has clusters if its ln Λ is positive."""
-        return max(self._peaks)
+    def peak(self) -> Trial:
+        """The largest gain. The state has clusters if it is above 1."""
+        return max(self.trials)
 
     @cached_property
     def root(self) -> one_step.Point:
-        """The solution of largest D or, where there is none, the top of the highest hump."""
-        top = max((peak.u for peak in self._peaks if peak.log_gain > 0), default=None)
-        if top is None or self.log_gain(top) <= 0:
-            return self.point(top or self.peak.u)
-        # Λ D grows with D, so that a pass from above the root stays above it.
-        high = min(_HIGH + self.log_gain(_HIGH), _HIGH)
-        if self.log_gain(high) > -1e-6:
-            return self.point(high)
-        return self.point(brentq(self.log_gain, top, high, xtol=1e-6))
-
-    @cached_property
-    def complexity(self) -> float:
-        """Σ at the root. It is positive at a hump that is too low to have one."""
-        return one_step.complexity(self.root, self.alpha)
+        """For one student, the solution of largest D or, where there is none, the peak."""
+        above = [trial.hat for trial in self.trials if trial.gain > 1]
+        D = max(above, default=self.peak.hat)
+        if above:
+            log_gain = cache(lambda u: math.log(self.each_freezes(math.exp(u)).gain))
+            # Λ D grows with D, so that a pass from above the root stays above it.
+            u = math.log(LARGEST_D) + min(log_gain(math.log(LARGEST_D)), 0)
+            D = math.exp(u if log_gain(u) > -1e-6 else brentq(log_gain, math.log(D), u, xtol=1e-6))
+        return one_step.point(self.channels, self.hats._replace(q1_hat=self.hats.q0_hat + D), m=1)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import brentq, root
 
 from symperceptron.channel import Channels
+from symperceptron.copies import check_single
 from symperceptron.inputs import checked_alpha
 from symperceptron.model import TEMPERATURES, Model
 from symperceptron.numerics import Floats
@@ -24,12 +25,8 @@ _NEWTON: Any = {"factor": 0.1, "eps": 1e-10}  # a short first step, and differen
 
 
 def _lowest_state(model: Model, alpha: float) -> State | None:
-    phases = [
-        phase
-        for phase in phases_with_room_for_clusters(model)
-        if phase.span[0] <= alpha <= phase.span[1]
-    ]
-    return phases[0].state(alpha) if phases and alpha else None
+    phases = (p for p in phases_with_room_for_clusters(model) if p.span[0] <= alpha <= p.span[1])
+    return next((phase.state(alpha) for phase in phases), None) if alpha else None
 
 
 def _frozen(model: Model, state: State) -> ClusteredState:
@@ -122,7 +119,7 @@ def clustered_state(model: Model, alpha: float) -> ClusteredState | None:
     step has them at every α > 0. See :doc:`/chapters/glass`.
 
     Args:
-        model: As for :func:`glass_transitions`.
+        model: One student, as for :func:`glass_transitions`.
         alpha: From 0 to 1e12.
 
     Example:
@@ -131,15 +128,16 @@ def clustered_state(model: Model, alpha: float) -> ClusteredState | None:
         >>> round(state.m, 3), round(state.R, 5), round(state.free_entropy, 6)
         (0.9, 0.82231, -0.036395)
     """
+    check_single(model)
     check_supported(model, "glass")
     alpha, channels = checked_alpha(alpha), Channels.of(model)
     if (state := _lowest_state(model, alpha)) is None:
         return None
     if has_step(model):
         return _frozen(model, state)
-    if (clusters := Clusters(channels, alpha, state.R, state.q or 0)).peak.log_gain < 0:
+    if (clusters := Clusters(model, alpha, state.R, state.q or 0)).peak.gain < 1:
         return None
-    condensed = clusters.complexity < 0
+    condensed = (complexity := one_step.complexity(clusters.root, alpha)) < 0
     point = _condensed(channels, alpha, clusters.root) if condensed else clusters.root
     return ClusteredState(
         alpha=alpha,
@@ -149,7 +147,7 @@ def clustered_state(model: Model, alpha: float) -> ClusteredState | None:
         q1=point.at.q1,
         free_entropy=one_step.free_entropy(point, alpha),
         energy=one_step.energy(point.example, alpha),
-        complexity=0.0 if condensed else clusters.complexity,
+        complexity=max(complexity, 0.0),
         replicon=(replicon := one_step.replicon(point, alpha)),
         valid=bool(replicon >= 0),
     )

@@ -75,16 +75,16 @@ def _heir(before: Phase, phases: Sequence[Phase]) -> Phase:
     return max(present, key=lambda phase: float(_gain(before, phase, alpha)[:, 0] @ [1, alpha]))
 
 
-def changes(phases: Sequence[Phase]) -> list[Change]:
-    """Every change of the equilibrium, which at α = 0 is the first of ``phases``."""
+def changes(phases: Sequence[Phase], below: float = LARGEST_ALPHA) -> list[Change]:
+    """Every change of the equilibrium ``below`` an α. At α = 0 it is the first of ``phases``."""
     found: list[Change] = []
     alpha, before = 0.0, phases[0]
     while True:
         others = (other for other in phases if other is not before)
         crossings = {other: crossing(before, other, alpha) for other in others}
-        if (alpha := min(crossings.values(), default=math.inf)) < math.inf:
+        if (alpha := min(crossings.values(), default=math.inf)) < below:
             after = min(crossings, key=crossings.__getitem__)
-        elif (alpha := before.span[1]) < LARGEST_ALPHA:
+        elif (alpha := before.span[1]) < below:
             after = _heir(before, phases)
         else:
             return found

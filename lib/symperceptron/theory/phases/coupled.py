@@ -3,21 +3,20 @@
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from symperceptron.channel import Channels
-from symperceptron.copies import Copies, as_one, unpacked
+from symperceptron.copies import Copies, unpacked
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 from symperceptron.numerics.roots import zeros
 from symperceptron.theory import coupled
 from symperceptron.theory.branches import theories
 from symperceptron.theory.branches.coupled import paramagnet_point, trace_branch, trace_paramagnet
-from symperceptron.theory.branches.curve import Curve
-from symperceptron.theory.phases import phase
+from symperceptron.theory.branches.curve import Curve, Piece
+from symperceptron.theory.phases import competition, phase
 from symperceptron.theory.phases.phase import Curved, Phase
 from symperceptron.theory.results import Saddles
 
@@ -25,9 +24,10 @@ _NO_EXAMPLES = -50.0  # a t at which α is zero within rounding
 
 
 class Obstacle(NamedTuple):
-    """Why no branch leads to the teacher, and up to which α all stable states are known."""
+    """Why no branch leads to the teacher, where, and up to which α the equilibrium is known."""
 
-    text: str
+    kind: Literal["glass", "locking"]
+    alpha: float
     known_up_to: float
 
 
@@ -51,10 +51,7 @@ def _margins(copies: Copies | Model, t: float) -> _Margins:
 
 @dataclass(frozen=True, eq=False)
 class CoupledParamagnet(Curved):
-    """A piece of the copies' paramagnet. It is a curve, since q1 grows with α.
-
-    Only the first piece, up to the onset, can be the equilibrium.
-    """
+    """A piece of the copies' paramagnet. It is a curve, since q1 grows with α."""
 
     def has_state(self, alpha: float) -> bool:
         if alpha == 0:
@@ -65,57 +62,61 @@ class CoupledParamagnet(Curved):
         return [self.piece.rising and _margins(self.model, x).signal > -1e-8 for x in t]
 
 
-def _ends_of_paramagnet(copies: Copies, curve: Curve) -> tuple[float, float]:
-    """The t of the onset, and that of the glass if it comes first. Both are before any fold."""
+def _paramagnet(copies: Copies, curve: Curve, piece: Piece) -> tuple[CoupledParamagnet, float]:
+    """A piece, with the span on which it is stable, and the t at which that ends."""
+
+    def margin(t: float) -> float:
+        return min(_margins(copies, t).signal, _margins(copies, t).glass)
+
+    first, last = max(piece.t[0], curve.t[0]), piece.t[1]
     if not Channels.of(copies.model).has_paramagnet:
-        return _NO_EXAMPLES, math.inf
-    fold = curve.pieces[0].t[1]
-    t = np.append(curve.t[curve.t < fold][::3], fold)
-    onset = next(zeros(lambda x: _margins(copies, x).signal, t), math.inf)
-    t = np.append(t[t < onset], min(onset, fold))
-    return onset, next(zeros(lambda x: _margins(copies, x).glass, t), math.inf)
+        t, end = _NO_EXAMPLES, piece.alpha[0]
+    elif not piece.rising or margin(first) < 0:
+        t, end = first, piece.alpha[0]
+    else:
+        between = curve.t[(first < curve.t) & (curve.t < last)][2::3]
+        t = next(zeros(margin, [first, *between, last]), last)
+        end = _margins(copies, t).alpha if t < last else piece.alpha[1]
+    span = piece.alpha[0], end
+    return CoupledParamagnet(copies, "paramagnet", span, curve, piece, None, end > span[0]), t
 
 
 def phases(copies: Copies) -> tuple[list[Phase], Obstacle | None]:
-    """Every phase from the paramagnet to the teacher, and why there is no branch, if none."""
+    """Every phase from the paramagnet to the teacher, and what parts the two, if anything does."""
     model, y, J = unpacked(copies)
-    channels, locked = Channels.of(model), _locked_phases(copies)
+    channels = Channels.of(model)
     soft, curve = theories.melts(channels.student), trace_paramagnet(channels, y, J)
-    paramagnets = [
-        CoupledParamagnet(copies, "paramagnet", p.alpha, curve, p, None, False)
-        for p in curve.pieces
-    ]
+    (first, t), *later = (_paramagnet(copies, curve, piece) for piece in curve.pieces)
+    found: list[Phase] = [first, *(paramagnet for paramagnet, _ in later)]
+    end, margins = first.span[1], _margins(copies, t)
+    glassy = channels.has_paramagnet and t < first.piece.t[1] and margins.glass < margins.signal
 
-    def obstructed(why: str, alpha: float = math.inf) -> tuple[list[Phase], Obstacle]:
-        # All states are known only if the locked states of a step stand in for the branch.
-        text = f"{copies} have no branch to the teacher: {why}"
-        return [*paramagnets, *locked], Obstacle(text, known_up_to=-math.inf if soft else alpha)
+    if t < first.piece.t[1] and not glassy:
+        branch, stable = trace_branch(channels, J, paramagnet_point(channels, y, J, t), end)
+        pieces = zip(phase.pieces("correlated", branch, first), stable, strict=True)
+        found += [replace(piece, attracts=holds) for piece, holds in pieces]
+        # A soft cost can have a second paramagnet, nearly locked, with a branch of its own.
+        if not soft or (branch.melts and not any(p.competes for p, _ in later)):
+            return found + _locked_phases(copies), None
+        ends = (p.span[1] for p in found if p.competes and p.span[1] < math.inf)
+        end = first.piece.alpha[1] if branch.melts else max(ends)
 
-    locking = f"they lock together at α = {curve.pieces[0].alpha[1]:.6g}"
-    t_onset, t_glass = _ends_of_paramagnet(copies, curve)
-    if t_onset == t_glass == math.inf:
-        return obstructed(f"{locking}, before any onset")
-    end = _margins(copies, min(t_onset, t_glass)).alpha if channels.has_paramagnet else 0.0
-    paramagnets[0] = replace(paramagnets[0], span=(0.0, end))
-    if t_glass < math.inf:
-        return obstructed(f"they turn glassy at α = {end:.6g}, before any onset", end)
+    # The locked states of a step stand in for the missing branch. A melted teacher has no stand-in,
+    # and may win as soon as the examples tell anything about the teacher.
+    known = min(end if glassy else math.inf, _first_knowledge(model) if soft else math.inf)
+    return found + _locked_phases(copies), Obstacle("glass" if glassy else "locking", end, known)
 
-    branch, stable = trace_branch(channels, J, paramagnet_point(channels, y, J, t_onset), end)
-    # Past its fold a soft cost has a second paramagnet, nearly locked, with a branch of its own.
-    second = (_margins(copies, p.t[0]) for p in curve.pieces[1:] if p.rising and end)
-    if soft and (not branch.melts or any(m.signal > 0 and m.glass > 0 for m in second)):
-        return obstructed(f"{locking}, and the branch of locked copies is not traced")
-    pieces = zip(phase.pieces("correlated", branch, paramagnets[0]), stable, strict=True)
-    return [
-        *paramagnets,
-        *(replace(p, attracts=holds) for p, holds in pieces),
-        *locked,
-    ], None
+
+def _first_knowledge(model: Model) -> float:
+    """The α up to which even the Bayes-optimal student has R = 0 in equilibrium."""
+    first, *others = phase.of_one_student(replace(model, temperature=0), theories.THEORIES["rs"])
+    return competition.changes([first, *(p for p in others if p.competes)])[0].alpha
 
 
 def _locked_phases(copies: Copies) -> list[Phase]:
     """The states with q1 = 1, if the cost has a step, and the teacher (eq-copies-locked)."""
-    cold, y, theory = as_one(copies), copies.count, theories.THEORIES["rs"]
+    y, theory = copies.count, theories.THEORIES["rs"]
+    cold = replace(copies.model, temperature=copies.model.temperature / y)  # one student
     channels, teacher = Channels.of(cold), replace(phase.teacher(cold, theory), model=copies)
     if theories.melts(channels.student):
         return [teacher]

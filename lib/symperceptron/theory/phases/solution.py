@@ -32,6 +32,7 @@ class Solution:
         self, theory: str, listed: list[Phase], obstacle: coupled.Obstacle | None = None
     ) -> None:
         self.theory, self.listed, self.obstacle = theory, listed, obstacle
+        self.known_up_to = obstacle.known_up_to if obstacle else math.inf  # the equilibrium
         self.paramagnet, *others = listed
         self.teacher = listed[-1]
         self.model, count, _ = unpacked(self.paramagnet.model)
@@ -45,7 +46,10 @@ class Solution:
     def curve(self) -> Curve:
         """The branch, from the onset to the teacher."""
         if self.obstacle:
-            raise ValueError(self.obstacle.text)
+            raise ValueError(
+                f"{self.paramagnet.model} have no branch to the teacher, but meet "
+                f"{self.obstacle.kind} at α = {self.obstacle.alpha:.6g}. alpha_cut has their states"
+            )
         return self.branch[0].curve
 
     @cached_property
@@ -58,7 +62,7 @@ class Solution:
     @cached_property
     def changes(self) -> list[competition.Change]:
         """Every change of the equilibrium phase as α grows, a continuous onset included."""
-        return competition.changes(self.phases)
+        return competition.changes(self.phases, min(self.known_up_to, LARGEST_ALPHA))
 
     @cached_property
     def jumps(self) -> list[competition.Change]:
@@ -68,24 +72,20 @@ class Solution:
     @property
     def spinodal(self) -> float | None:
         """See :class:`Thresholds`."""
+        if self.obstacle:
+            return math.inf
         ending = [p for p in self.phases if p not in (self.branch[-1], self.teacher)]
         smooth = len(self.branch) == 1 and self.curve.pieces[0].rising
         if smooth and all(p.kind in ("paramagnet", "glass") for p in ending):
             return None
         return max(p.span[1] for p in ending)
 
-    def check_known(self, alpha: float) -> None:
-        """Refuse an α at which a stable state may exist that is in none of the phases."""
-        if self.obstacle and alpha > self.obstacle.known_up_to:
-            raise ValueError(self.obstacle.text)
-
     def winner(self, alpha: float) -> Phase:
-        """The phase of the equilibrium at α."""
-        if not self.obstacle:
+        """The phase of the equilibrium at α. Past ``known_up_to``, the best of those listed."""
+        if alpha <= self.known_up_to:
             return [self.paramagnet, *(c.after for c in self.changes if c.alpha < alpha)][-1]
-        self.check_known(alpha)
-        present = (p for p in self.phases if p.span[0] <= alpha <= p.span[1] and p.has_state(alpha))
-        return max(present, key=lambda p: p.state(alpha).free_entropy)
+        present = (phase for phase in self.listed if phase.has_state(alpha))
+        return max(present, key=lambda phase: phase.state(alpha).free_entropy)
 
     def _first_invalid(self, phase: Phase, low: float, high: float) -> float | None:
         """The least α between two at which a phase is not valid."""
@@ -113,20 +113,22 @@ class Solution:
             low, winner = change.alpha, change.after
             if change in self.jumps and not self._state(winner, low).valid:
                 return low
+        if self.known_up_to < math.inf:
+            return self._first_invalid(winner, low, self.known_up_to) or self.known_up_to
         # Without noise the teacher, melted or not, is valid for ever.
         return self._first_invalid(winner, low, LARGEST_ALPHA if self.model.noise else math.inf)
 
     @cached_property
     def thresholds(self) -> Thresholds:
         """The onset, the jumps and the folds, with the states that meet at each."""
-        onset, events = self.curve.onset, []
+        onset, events = self.branch[0].curve.onset if self.branch else math.inf, []
         if onset < math.inf:
             state = self._state(self.branch[0].source, onset)
             events.append(Transition(kind="onset", alpha=onset, states=(state,)))
         for alpha, *phases in self.jumps:
             meeting = tuple(self._state(winner, alpha) for winner in phases)
             events.append(Transition(kind="first_order", alpha=alpha, states=meeting))
-        folded = self.curve.pieces[:-1]
+        folded = [phase.piece for phase in self.branch[:-1]]
         folds = tuple(piece.alpha[1] for piece in folded)
         if folds:  # a fold belongs to the stable piece beside it
             stable = next((p for p in self.branch if p in self.phases), self.branch[0])
@@ -134,12 +136,14 @@ class Solution:
             events += [Transition(kind="fold", alpha=s.alpha, states=(s,)) for s in turning]
         return Thresholds(
             onset=onset,
-            continuous=self.curve.pieces[0].rising,
+            continuous=bool(self.branch) and self.branch[0].piece.rising,
             first_order=tuple(jump.alpha for jump in self.jumps),
             folds=folds,
             spinodal=self.spinodal,
             transitions=tuple(sorted(events, key=lambda event: event.alpha)),
             valid_up_to=self.valid_up_to,
+            obstacle=self.obstacle.kind if self.obstacle else None,
+            obstacle_alpha=self.obstacle.alpha if self.obstacle else None,
         )
 
 
@@ -179,7 +183,7 @@ def thresholds(model: Model | Copies, *, theory: str = "rs") -> Thresholds:
 
     Raises:
         ValueError: If no branch leads from R = 0 to the states of large α, and it says why. For
-            instance, :class:`Copies` may turn glassy or lock before they learn.
+            :class:`Copies` that is no error: the result then has an ``obstacle``.
 
     Example:
         >>> found = thresholds(Model(kappa=1.0))
@@ -196,21 +200,18 @@ def states(model: Model | Copies, alpha: float, *, theory: str = "rs") -> tuple[
     the student is Bayes-optimal, the glass of smallest q while q < 0.9. A glass that comes before
     the onset is listed whole up to there. With a margin of the student's own the teacher is no
     state. :class:`Copies` have no glass in the list, but locked states with the constant potential.
+    If their :func:`thresholds` have an ``obstacle``, the list lacks the branch beyond it.
 
     Args:
         model: The model, as for :func:`thresholds`.
         alpha: From 0 to 1e12.
         theory: ``"rs"`` (replica symmetric) or ``"annealed"``.
 
-    Raises:
-        ValueError: If :class:`Copies` may have stable states at this α that are not traced.
-
     Example:
         >>> [(s.kind, round(s.R, 3), s.stable) for s in states(Model(kappa=1.5), 2.0)][1:3]
         [('correlated', 0.758, True), ('correlated', 0.97, False)]
     """
     alpha, solution = checked_alpha(alpha), solve(model, theory)
-    solution.check_known(alpha)
     found = [phase.state(alpha) for phase in solution.listed if phase.has_state(alpha)]
     if not any(state.kind == "glass" for state in found):
         for piece in [piece for piece in solution.glass if piece.has_state(alpha)][:1]:
@@ -221,7 +222,8 @@ def states(model: Model | Copies, alpha: float, *, theory: str = "rs") -> tuple[
 def equilibrium(model: Model | Copies, alpha: float, *, theory: str = "rs") -> State:
     """The state of largest free entropy among those that are stable against a change of R.
 
-    Past ``valid_up_to`` of :func:`thresholds` it may not be ``valid``. The arguments are those of
+    Past ``valid_up_to`` of :func:`thresholds` it may not be ``valid``. Nor is it where
+    :class:`Copies` may have a better state beyond an ``obstacle``. The arguments are those of
     :func:`states`.
 
     Example:
@@ -229,4 +231,5 @@ def equilibrium(model: Model | Copies, alpha: float, *, theory: str = "rs") -> S
         'teacher'
     """
     alpha, solution = checked_alpha(alpha), solve(model, theory)
-    return solution.winner(alpha).state(alpha)
+    state = solution.winner(alpha).state(alpha)
+    return state if alpha <= solution.known_up_to else replace(state, valid=False)
