@@ -46,6 +46,19 @@ def test_on_a_phone_panels_stack_and_long_labels_break():
     assert [axes.get_title("left") for axes in (left, right)] == ["Left", "Right"]
 
 
+def test_a_legend_through_a_title_is_a_fault_and_a_phone_has_none():
+    fig, both = subplots(1, 2)
+    for axes in both:
+        axes.plot([0, 1], label="a line")
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
+    both[1].set_title("Two")  # under the legend's line, and clear of its words
+    fig.canvas.draw()
+    assert faults(fig) == ["a legend overlaps 'Two'"]
+    both[1].set_title("")
+    assert pictures.draw(fig, "site", caption="Left: one. Right: another.")[1]["faults"] == []
+    assert both[1].get_title("left") == "Right"
+
+
 def test_faults_names_what_cannot_be_read():
     fig = plt.figure()
     fig.text(0.5, 0.5, "one")

@@ -218,6 +218,16 @@ def test_runs_of_other_code_or_other_costs_are_not_averaged_together(tmp_path, a
         assert plot_sweep(axes, pd.concat([table, later.assign(**change)])).runs.tolist() == runs
 
 
+def test_the_legend_has_words_for_a_switch_and_every_digit_of_a_count(cut_short, axes):
+    runs = cut_short.query("n == 36 and start == 'random'")
+    changes = [{"effective_kappa": False, "iterations": 10001}, {"iterations": 10002}]
+    plot_sweep(axes, pd.concat(runs.assign(**change) for change in changes))
+    assert [series.get_label() for series in axes.containers] == [
+        "without the effective κ, iterations = 10001",
+        "with the effective κ, iterations = 10002",
+    ]
+
+
 def test_what_cannot_be_drawn_is_named(tmp_path, axes):
     table = sweep("exact", tmp_path / "a.csv", **SMALL)
     with pytest.raises(ValueError, match=r"y must be one of overlap, .* got 'R'"):

@@ -208,8 +208,6 @@ def plot_diagram(
             ``"onset"``, ``"first_order"``, ``"spinodal"`` and ``"valid_up_to"``.
     """
     require("table", table, _COLUMNS, "phase_diagram")
-    if overlaps is not None:
-        require("overlaps", overlaps, ["alpha", "R"], "branch or alpha_cut")
     omit = [omit] if isinstance(omit, str) else list(omit)
     if not set(omit) <= set(_PARTS):
         raise ValueError(f"omit may hold {', '.join(map(repr, _PARTS))}, got {omit}")
@@ -219,6 +217,8 @@ def plot_diagram(
         special=table["special"].astype(object).where(table["special"].notna(), "")
     )
     along, keys = _path_and_panels(table)
+    if overlaps is not None:
+        require("overlaps", overlaps, [along, "alpha", "R"], f"branch or alpha_cut, with {along!r}")
     # Each model has one onset.
     onsets = table[(table["kind"] == "onset") & (table["special"] == "")]
     if onsets.drop_duplicates([*keys, along, "alpha"]).duplicated([*keys, along]).any():

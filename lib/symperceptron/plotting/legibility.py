@@ -6,6 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
@@ -34,7 +35,7 @@ def _ink(text: Text) -> Bbox:
 
 
 def faults(figure: Figure, *, smallest: float = 0) -> list[str]:
-    """A phrase for each text that is under ``smallest`` points, is cut off, or overlaps another."""
+    """A phrase for each text that is under ``smallest`` points, is cut off, or is overlapped."""
     boxes, page = {text: _ink(text) for text in _texts(figure)}, figure.bbox.padded(1)
     found = []
     for text, box in boxes.items():
@@ -42,5 +43,13 @@ def faults(figure: Figure, *, smallest: float = 0) -> list[str]:
             found.append(f"{text.get_text()!r} is too small")
         if page.count_contains(box.corners()) < 4:
             found.append(f"{text.get_text()!r} is cut off")
-    pairs = [(a, b) for a, b in combinations(boxes, 2) if boxes[a].fully_overlaps(boxes[b])]
-    return found + [f"{a.get_text()!r} overlaps {b.get_text()!r}" for a, b in pairs]
+    for a, b in combinations(boxes, 2):
+        if boxes[a].fully_overlaps(boxes[b]):
+            found.append(f"{a.get_text()!r} overlaps {b.get_text()!r}")
+    # A legend's lines and markers cover a text as its words do.
+    for legend in filter(Legend.get_visible, figure.findobj(Legend)):
+        border = legend.borderpad * legend.prop.get_size_in_points() * figure.dpi / 72
+        inside, own = legend.get_window_extent().padded(-border), _texts(legend)
+        covered = (text for text in boxes if text not in own and inside.fully_overlaps(boxes[text]))
+        found += [f"a legend overlaps {text.get_text()!r}" for text in covered]
+    return found

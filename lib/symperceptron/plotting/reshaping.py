@@ -54,7 +54,10 @@ def _stand_alone(panels: list[Axes], name_places: bool) -> None:
                 for line, first, last in ((column, "top", "bottom"), (row, "left", "right"))
                 if len(line) > 1
             )
-            axes.set_title(": ".join(filter(None, [place.capitalize(), axes.get_title("left")])))
+            title = ": ".join(filter(None, [place.capitalize(), axes.get_title("left")]))
+            legend = axes.get_legend()  # which may stand above the panel, where the title goes
+            rise = legend.get_window_extent().y1 - axes.bbox.y1 if legend else 0
+            axes.set_title(title, pad=rise * 72 / axes.figure.dpi if rise > 0 else None)
 
 
 def _resize(figure: Figure, width: float, height: float) -> None:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap
 
-from symperceptron.plotting.tables import SETTINGS, matching, require, varying
+from symperceptron.plotting.tables import SETTINGS, matching, varying
 
 _LEVELS = [0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.99, 0.999, 1]
 # Darker with every level, so that it reads without colour, and light enough to write on.
@@ -35,8 +35,6 @@ def shade_overlaps(
 
     The transitions in ``lines`` keep the jumps sharp.
     """
-    source = f"branch or alpha_cut, with a column {along!r}"
-    require("overlaps", overlaps, [along, "alpha", "R"], source)
     if "equilibrium" in overlaps:
         overlaps = overlaps[overlaps["equilibrium"]]
     overlaps = matching(overlaps, lines, set(SETTINGS) - set(varying(lines, SETTINGS)))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from numbers import Real
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -13,6 +14,7 @@ from symperceptron.plotting.style import COLUMN, current_size
 # The columns that can tell the panels of a figure apart.
 SETTINGS = ["theory", *(field.name for field in fields(Model))]
 _SYMBOLS = {"alpha": "α", "kappa": "κ", "temperature": "$T$", "student_kappa": "student's κ"}
+_SYMBOLS |= {"effective_kappa": "the effective κ"}
 
 
 def require(name: str, table: object, columns: Iterable[str], source: str) -> None:
@@ -37,23 +39,26 @@ def matching(table: pd.DataFrame, part: pd.DataFrame, keys: Iterable[str]) -> pd
     return table.merge(part[shared].head(1)) if shared else table
 
 
+def _phrase(name: str, value: object) -> str:
+    symbol = _SYMBOLS.get(name, name)
+    if isinstance(value, bool | np.bool_):
+        return f"{'with' if value else 'without'} {symbol}"
+    if isinstance(value, Real):  # a whole number keeps its digits, or two sizes might read alike
+        return f"{symbol} = {value:{'.4g' if value % 1 else '.10g'}}"
+    return str(value)
+
+
 def parts(table: pd.DataFrame, keys: list[str]) -> list[tuple[str, pd.DataFrame]]:
     """The rows for each value of ``keys``, by growing value, with a title."""
     if table.empty:
         raise ValueError("table has no rows")
-
-    def title(part: pd.DataFrame) -> str:
-        return ", ".join(
-            f"{_SYMBOLS.get(str(key), key)} = {value:.4g}"
-            if isinstance(value, Real)
-            else str(value)
-            for key, value in part[keys].iloc[0].dropna().items()
-        )
-
     if "rule" in keys:  # names and lists of intervals cannot be sorted together
         table = table.assign(rule=table["rule"].map(str))
     groups = table.groupby(keys, dropna=False) if keys else [((), table)]
-    return [(title(part), part) for _, part in groups]
+    return [
+        (", ".join(_phrase(key, part[key].iloc[0]) for key in keys if part[key].count()), part)
+        for _, part in groups
+    ]
 
 
 def in_panels(axes: Axes, table: pd.DataFrame, keys: list[str]) -> list[tuple[Axes, pd.DataFrame]]:
