@@ -59,8 +59,10 @@ def compiled(function: Function) -> Function:
         try:
             return kernel(*arguments)
         except _CACHE_ERRORS:
-            shutil.rmtree(directory, ignore_errors=True)
-            kernel = _jit(function, "")
-            return kernel(*arguments)
+            if not directory:
+                raise
+        shutil.rmtree(directory, ignore_errors=True)
+        kernel = _jit(function, "")
+        return kernel(*arguments)
 
     return cast(Function, call)
