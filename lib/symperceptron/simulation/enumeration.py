@@ -68,9 +68,9 @@ def _visit(
 ) -> None:
     """Take the ``student``, and its ``sums`` ξ·w, through this range of the Gray code.
 
-    Its action H/T comes from the ``real`` patterns, or else from the table ``actions``.
-    For each distance to the reference, ``totals`` holds the least action, then Z and Σ weight ×
-    action. Both sums are relative to that least action.
+    Its action H/T comes from the ``real`` patterns, or else from the table ``actions``. For each
+    distance to the reference, ``totals`` holds the least action, then Z and Σ weight × action.
+    Both sums are relative to that least action.
     """
     distance = (student != reference).sum()
     for number in range(*numbers):

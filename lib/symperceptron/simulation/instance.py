@@ -42,9 +42,9 @@ class Instance:
     take any. The theory is that of independent entries with mean 0 and variance 1.
 
     Args:
-        patterns: An M × N array of real numbers. One of only 0 and 1 is refused.
-        labels: M labels ±1. With the symmetric rule, +1 is inside the margin.
-        teacher: N weights ±1. Without them, results have no overlap.
+        patterns (array): M × N real numbers. One of only 0 and 1 is refused.
+        labels (array): M labels ±1. With the symmetric rule, +1 is inside the margin.
+        teacher (array | None): N weights ±1. Without them, results have no overlap.
 
     Example:
         >>> Instance.sample(Model(kappa=1.0), n=101, alpha=2, rng=0)

@@ -48,8 +48,8 @@ class Estimate:
         q: The final m·m/N. For a Bayes-optimal student it estimates the overlap without
             knowing the teacher.
         errors: The number of examples that ``weights`` get wrong.
-        means: The estimated thermal mean of each weight.
-        weights: The signs of the means, ±1.
+        means (array): The estimated thermal mean of each weight.
+        weights (array): The signs of the means, ±1.
         history: A row for the start and for each ``iteration``, with its ``overlap`` (if there is
             a teacher), ``q`` and ``change``, the root mean square of the undamped step.
         success: Whether the signs of the means were the teacher's weights at any iteration, or
@@ -94,8 +94,8 @@ def amp(
     Args:
         instance: The examples. The teacher is used only to report the overlap.
         model: The student's rule, its potential and the temperature.
-        start: ``"spectral"``, ``"random"`` (small means), or N means from −1 to 1. A rule that is
-            not even has no symmetry to break, so there ``"spectral"`` starts from means of zero.
+        start (str | array): ``"spectral"``, ``"random"`` (small means), or N means from −1 to 1. A
+            rule that is not even has no symmetry to break, so ``"spectral"`` then starts from zero.
         iterations: The most to run, up to 1e6.
         damping: The share of the old messages kept in each iteration, from 0 to 0.99. Damping
             can calm an oscillation, but the iterates then leave state evolution.

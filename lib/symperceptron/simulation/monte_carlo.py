@@ -42,7 +42,7 @@ class Chain:
         overlap: The final R (``|R|`` for an even rule), or ``None`` without a teacher.
         energy: The final H/N.
         errors: The number of examples that the final weights get wrong.
-        weights: The final weights, ±1.
+        weights (array): The final weights, ±1.
         history: A row for the end of each ``sweep``, with its ``temperature``, ``overlap`` (if
             there is a teacher), ``energy``, ``errors``, ``acceptance`` (flips per weight) and
             ``start_overlap`` (the overlap with the first weights, with its sign).
@@ -92,8 +92,8 @@ def metropolis(
             :class:`~symperceptron.Copies`. A sweep is then N proposals for each copy in turn. The
             coupling is fixed along a schedule. At T = 0 it decides the flips that keep the energy.
         sweeps: How many sweeps to run at the model's temperature, up to 1e8.
-        schedule: In place of ``sweeps``, one temperature for each sweep, each from 0 to 100.
-        start: ``"random"``, ``"teacher"``, or N weights ±1. Copies may have a row each.
+        schedule (array | None): In place of ``sweeps``, a temperature for each, from 0 to 100.
+        start (str | array): ``"random"``, ``"teacher"``, or N weights ±1. Copies may have a row each.
         rng: A seed or a NumPy generator.
 
     Example:
@@ -115,7 +115,8 @@ def metropolis(
     batch, parts = max(_WORK_PER_CALL // work, 1), []
     for first in range(0, len(temperatures), batch):
         T = temperatures[first : first + batch].astype(float)
-        record, visited = np.zeros(len(T), flips.SWEEP), np.empty((len(T), *weights.shape), "f4")
+        record = np.zeros(len(T), dtype=flips.SWEEP)
+        visited = np.empty((len(T), *weights.shape), dtype=np.float32)
         run_sweeps(weights, coupling, T, generator, record, visited)
         steps = {"sweep": np.arange(len(T)) + first + 1, "temperature": T}
         parts.append(steps | _means(instance, model, record, visited, first_weights))
