@@ -189,6 +189,15 @@ def test_small_independent_patterns_are_not_refused(shape):
                 assert np.isfinite(estimate.means).all()
 
 
+@pytest.mark.parametrize("share", [0.03, 0.01, 0.003])
+def test_sparse_patterns_are_refused_only_if_they_have_a_mean(share):
+    rng = np.random.default_rng(0)
+    patterns = rng.normal(size=(1600, 400)) * (rng.random((1600, 400)) < share)
+    check_independent(Products(patterns))
+    with pytest.raises(ValueError, match="independent entries"):
+        check_independent(Products(patterns + patterns.std() / 4))
+
+
 def test_the_test_of_independence_is_short_and_still_sharp(monkeypatch):
     calls, both = [], Products.both
     monkeypatch.setattr(Products, "both", lambda *given: calls.append(1) or both(*given))
@@ -202,17 +211,16 @@ def test_the_test_of_independence_is_short_and_still_sharp(monkeypatch):
         check_independent(Products(shifted))
 
 
-@pytest.mark.parametrize(
-    ("model", "n"), [(Model(1), 101), (Model(1, temperature=1e-4, potential="linear"), 201)]
-)
-def test_means_that_freeze_on_labels_that_nothing_fits_have_not_converged(model, n):
+@pytest.mark.parametrize("model", [Model(1), Model(1, temperature=1e-4, potential="linear")])
+def test_means_that_freeze_on_labels_that_nothing_fits_have_not_converged(model):
+    """The runs are chaotic, so they are short: a long one differs from processor to processor."""
     frozen = 0
-    for seed in range(8):
-        drawn = Instance.sample(model, n=n, alpha=3, rng=seed)
-        estimate = amp(Instance(drawn.patterns, -drawn.labels), model, iterations=150, rng=seed)
+    for seed in range(30):
+        drawn = Instance.sample(model, n=11, alpha=3, rng=seed)
+        estimate = amp(Instance(drawn.patterns, -drawn.labels), model, iterations=20, rng=seed)
         assert not estimate.converged
         assert estimate.errors > drawn.m / 4
-        frozen += estimate.iterations < 150
+        frozen += estimate.iterations < 20
     assert frozen
 
 

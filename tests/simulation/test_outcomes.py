@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from symperceptron import Copies, Model
 from symperceptron.simulation import Instance, amp, metropolis
-from symperceptron.simulation.autocorrelation import autocorrelation_time
+from symperceptron.simulation.observables import autocorrelation_time
 
 LINEAR = Model(1.5, potential="linear")
 COOLING = np.linspace(1, 0, 300)

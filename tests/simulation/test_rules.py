@@ -16,7 +16,6 @@ from symperceptron.simulation import (
     exact,
     exact_annealed,
     metropolis,
-    monte_carlo,
 )
 
 WEDGE = [(-math.inf, -1), (0, 1)]
@@ -50,7 +49,7 @@ def test_both_kernels_take_the_same_steps(rule, n, monkeypatch):
         instance = Instance.sample(model, n=n, alpha=1, rng=n)
         packed = metropolis(instance, model, sweeps=10, rng=0)
         with monkeypatch.context() as patch:
-            patch.setattr(monte_carlo, "is_binary", lambda patterns: False)
+            patch.setattr(Instance, "_binary", False)
             plain = metropolis(instance, model, sweeps=10, rng=0)
         assert packed.history.acceptance.sum() > 0.5
         assert np.array_equal(packed.weights, plain.weights)

@@ -9,21 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from symperceptron.copies import Copies
+from symperceptron.copies import Copies, unpacked
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 from symperceptron.simulation import real_patterns
 from symperceptron.simulation.compiled import compiled
 from symperceptron.simulation.inputs import Integers
-from symperceptron.simulation.instance import (
-    Instance,
-    check_arguments,
-    check_memory,
-    is_binary,
-    reported_overlap,
-)
+from symperceptron.simulation.instance import Instance, check_arguments
 from symperceptron.simulation.lattice import BOTH_LABELS, action
 from symperceptron.simulation.limits import check_enumerable
+from symperceptron.simulation.observables import reported_overlap
 
 # A student this far, in H/T, above the best at its distance is left out: 2^32 of them add 1e-17.
 _NEGLIGIBLE = 62.0
@@ -120,79 +115,65 @@ def exact(instance: Instance, model: Model | Copies) -> Enumeration:
         >>> exact(Instance.sample(model, n=15, alpha=6, rng=0), model).overlap
         1.0
     """
-    check_arguments(instance, model)
-    if isinstance(model, Copies):
-        return _exact_copies(instance, model)
-    n = instance.n
-    check_enumerable(n)
-    check_memory("exact", instance)
-    images = 2 if model.even else 1  # the students that each visit stands for
-    least, weights, weighted_actions = _totals(instance, model, 2**n // images).T
-    if not weights.any():
-        raise _no_student(instance.m, model)
-    scale = np.exp(least.min() - least)
-    visited = float((weights * scale).sum())
-    free_entropy = (math.log(images * visited) - float(least.min())) / n
-    mean = float((weighted_actions * scale).sum()) / visited / n
-    overlaps = _overlaps(instance, model, np.arange(n + 1), weights * scale / visited)
-    return Enumeration(free_entropy, model.temperature * mean, free_entropy + mean, *overlaps)
+    check_arguments("exact", instance, model)
+    n, (model, y, J) = instance.n, unpacked(model)
+    check_enumerable(n, y)
+    least, totals = _sum_one(instance, model) if y == 1 else _sum_copies(instance, model, y, J)
+    Z, weighted_action, weighted_discord = map(float, totals.sum(axis=0))
+    if Z == 0:
+        raise ValueError(
+            f"no student fits all {instance.m} examples by the rule of {model}, so Z = 0 at "
+            "temperature 0: take a positive temperature"
+        )
+    q1 = 1 - 4 * weighted_discord / (Z * n * y * (y - 1)) if y > 1 else None
+    mean, aligned = weighted_action / (Z * n), J * (y - 1) / 2
+    free_entropy = (math.log(Z) / y - least) / n + aligned
+    entropy = free_entropy + mean - aligned * (q1 or 0)
+    if instance.teacher is None:
+        return Enumeration(free_entropy, model.temperature * mean, entropy, None, None, q1)
+    R, places = np.unique(
+        reported_overlap(model, np.arange(n, -n - 1, -2) / n), return_inverse=True
+    )
+    table = pd.DataFrame({"overlap": R, "probability": np.bincount(places, totals[:, 0] / Z)})
+    overlap = float(R @ table["probability"])
+    return Enumeration(free_entropy, model.temperature * mean, entropy, overlap, table, q1)
 
 
-def _totals(instance: Instance, model: Model, students: int) -> Floats:
-    """The totals of :func:`_visit` over the first ``students``, from the teacher on."""
+def _sum_one(instance: Instance, model: Model) -> tuple[float, Floats]:
+    """The least action H/T, and three sums over the students at each distance from the teacher.
+
+    They are Z, Σ weight × action, and Σ weight × discord, with each weight relative to that least
+    action. The discord counts the pairs of copies that differ in a weight, so here it is 0.
+    """
     n, m, T = instance.n, instance.m, model.temperature
     # Examples are padded to whole blocks with a third label, which costs nothing.
-    rows = np.full(m + -m % (2 * _BLOCK), 2, dtype=np.uint8)
-    rows[:m] = instance.labels == -1
+    padding = (0, -m % (2 * _BLOCK))
+    rows = np.pad((instance.labels == -1).astype(np.uint8), padding, constant_values=2)
     # Indexed by the byte that holds ξ·w, so negative sums count from the end.
     actions, signed = np.zeros((3, 256)), np.arange(-n, n + 1)
     actions[:2, signed] = action(model, BOTH_LABELS, signed / math.sqrt(n))
-    columns: NDArray[Any]
-    if is_binary(instance.patterns):
-        real, columns = None, np.zeros((n, len(rows)), dtype=np.int8)
-        columns[:, :m] = instance.patterns.T
-    else:
-        real = real_patterns.lay_out(instance, model)
-        columns = real.columns
+    real = None if instance._binary else real_patterns.lay_out(instance, model)
+    columns = real.columns if real else np.pad(instance.patterns.T.copy(), [(0, 0), padding])
     reference = np.ones(n, dtype=np.int64) if instance.teacher is None else instance.teacher.copy()
     student, sums = reference.copy(), reference.astype(columns.dtype) @ columns
-    totals = np.tile([np.finfo(float).max, 0, 0], (n + 1, 1))
-    batch = max(_WORK_PER_CALL // (m + _BLOCK), 1)
+    totals = np.tile([np.finfo(float).max, 0, 0, 0], (n + 1, 1))
+    images = 2 if model.even else 1  # the students that each visit stands for
+    students, batch = 2**n // images, max(_WORK_PER_CALL // (m + _BLOCK), 1)
     for first in range(0, students, batch):
         numbers = first, min(first + batch, students)
         _visit(columns, sums, rows, actions, real, T, reference, student, numbers, totals)
-    return totals
+    least = float(totals[:, 0].min())
+    return least, images * np.exp(least - totals[:, :1]) * totals[:, 1:]
 
 
-def _no_student(m: int, model: Model) -> ValueError:
-    return ValueError(
-        f"no student fits all {m} examples by the rule of {model}, so Z = 0 at "
-        "temperature 0: take a positive temperature"
-    )
-
-
-def _overlaps(
-    instance: Instance, model: Model, distances: NDArray[np.intp], chances: Floats
-) -> tuple[float | None, pd.DataFrame | None]:
-    """The mean overlap and its distribution, from the chances of distances to the teacher."""
-    if instance.teacher is None:
-        return None, None
-    each = reported_overlap(model, (instance.n - 2 * distances) / instance.n)
-    overlaps, places = np.unique(each, return_inverse=True)
-    chances = np.asarray(np.bincount(places, chances), dtype=float)
-    table = pd.DataFrame({"overlap": overlaps, "probability": chances})
-    return float((overlaps * chances).sum()), table
-
-
-def _exact_copies(instance: Instance, copies: Copies) -> Enumeration:
-    """The coupling depends on the copies' sum S alone, so its weights are built up copy by copy."""
-    model, y, J, n = copies.model, copies.count, copies.coupling, instance.n
-    check_enumerable(n, y)
+def _sum_copies(instance: Instance, model: Model, y: int, J: float) -> tuple[float, Floats]:
+    """The same for y copies. The coupling depends only on their sum, built up copy by copy."""
+    n = instance.n
     bits = (np.arange(2**n)[:, None] >> np.arange(n)) & 1  # where a student is not the reference
     students = (1 - 2 * bits) * (1 if instance.teacher is None else instance.teacher)
     actions = np.array([action(model, instance.labels, instance.fields(w)).sum() for w in students])
-    if (least := actions.min()) == np.inf:
-        raise _no_student(instance.m, model)
+    bits, actions = bits[actions < np.inf], actions[actions < np.inf]
+    least, totals = float(actions.min(initial=np.inf)), np.zeros((n + 1, 3))
     # In base y + 1, digit i of a code counts the copies that differ from the reference in weight i.
     weights, codes = np.exp(least - actions), bits @ (y + 1) ** np.arange(n)
     sums, chances = codes, weights
@@ -202,16 +183,11 @@ def _exact_copies(instance: Instance, copies: Copies) -> Enumeration:
             more[sums + code] += weight * chances
         sums, chances = np.flatnonzero(more), more[more > 0]
     digits = np.arange(y + 1.0)
-    discord = reduce(np.add.outer, [digits * (y - digits)] * n).ravel()  # pairs that differ
+    discord = reduce(np.add.outer, [digits * (y - digits)] * n).ravel()
     pull = np.exp(-2 * J * discord)
     last, parted = (
         weights * [chances @ values[sums + code] for code in codes]
         for values in (pull, pull * discord)
     )
-    Z, aligned = float(last.sum()), J * (y - 1) / 2
-    free_entropy = (math.log(Z) / y - float(least)) / n + aligned
-    q1 = 1 - 4 * float(parted.sum()) / (Z * n * y * (y - 1))
-    mean = float(last[last > 0] @ actions[last > 0]) / (Z * n)
-    entropy = free_entropy + mean - aligned * q1
-    overlaps = _overlaps(instance, model, bits.sum(axis=1), last / Z)
-    return Enumeration(free_entropy, model.temperature * mean, entropy, *overlaps, q1)
+    np.add.at(totals, bits.sum(axis=1), np.column_stack([last, last * actions, parted]))
+    return least, totals

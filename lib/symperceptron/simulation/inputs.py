@@ -1,7 +1,6 @@
 """Checks on the arguments that the simulations share, and their random streams."""
 
-from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,48 +8,38 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import infer_dtype
 from scipy.sparse import issparse
 
+from symperceptron.inputs import checked
 from symperceptron.simulation.memory import require_memory
 
 Integers = NDArray[np.int64]
 Patterns = NDArray[np.int8] | NDArray[np.float64]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
-LARGEST_ENTRY = np.float64(1e12)  # a Python float would overflow beside an array of float16
-
+_LARGEST_ENTRY = 1e12
 _FROM_BITS = "; for data in 0 and 1, pass 2 * x - 1"
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float")
 _STREAMS = ("instance", "metropolis", "amp", "plant")
-_ENTRIES_AT_ONCE = 2**14
 
 
-def signs(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[np.int8]:
+def signs(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> Integers:
     """Return a copy of an array of ±1. A letter in ``shape`` stands for any length."""
     array = numbers(name, values, shape)
-    if (wrong := _first(array, lambda rows: np.abs(rows) != 1)) is not None:
-        hint = _FROM_BITS if wrong == 0 else ""
-        raise ValueError(f"{name} must hold only +1 and -1, got {wrong}{hint}")
-    return _copy(name, array, np.int8)
+    for wrong in array[np.abs(array) != 1]:
+        raise ValueError(f"{name} must hold only +1 and -1, got {wrong}{_FROM_BITS * (not wrong)}")
+    return array.astype(np.int64)
 
 
 def patterns_from(values: ArrayLike) -> Patterns:
     """Return a copy of M × N numbers: as bytes if all are ±1, and otherwise as floats."""
     array = numbers("patterns", values, ("M", "N"))
-    if _first(array, lambda rows: np.abs(rows) != 1) is None:
-        return _copy("patterns", array, np.int8)
-    if (wrong := _first(array, lambda rows: ~(np.abs(rows) <= LARGEST_ENTRY))) is not None:
-        raise ValueError(f"patterns must hold numbers within ±{LARGEST_ENTRY:g}, got {wrong}")
-    if _first(array, lambda rows: (rows != 0) & (rows != 1)) is None:
+    for extreme in (float(array.min(initial=0)), float(array.max(initial=0))):
+        checked("each entry of patterns", extreme, -_LARGEST_ENTRY, _LARGEST_ENTRY)
+    ones, minus_ones, zeros = (np.count_nonzero(array == value) for value in (1, -1, 0))
+    if zeros and ones + zeros == array.size:
         raise ValueError(f"patterns hold only 0 and 1, and so are not centred{_FROM_BITS}")
-    return _copy("patterns", array, np.float64)
-
-
-def unit_of(patterns: Patterns) -> float:
-    """The smallest entry or else 1, if all entries are whole multiples of it. Otherwise 0."""
-    sizes = np.abs(patterns[:256])
-    for unit in (float(sizes[sizes > 0].min(initial=LARGEST_ENTRY)), 1.0):
-        if _first(patterns, lambda rows: rows % unit != 0) is None:  # noqa: B023, called at once
-            return unit
-    return 0.0
+    kind = np.dtype(np.int8 if ones + minus_ones == array.size else np.float64)
+    require_memory(array.size * kind.itemsize, "a copy of patterns")
+    return np.array(array, dtype=kind, order="C")
 
 
 def numbers(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[Any]:
@@ -82,25 +71,8 @@ def numbers(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArr
     return array
 
 
-def _first(array: NDArray[Any], test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> Any:
-    """The first entry that meets the test, or None. A few rows at a time, to spare the memory."""
-    step = _ENTRIES_AT_ONCE // max(array[:1].size, 1) + 1
-    for first in range(0, len(array), step):
-        rows = array[first : first + step]
-        if (found := rows[test(rows)]).size:
-            return found[0]
-    return None
-
-
-def _copy(name: str, array: NDArray[Any], kind: type[np.number[Any]]) -> NDArray[Any]:
-    require_memory(array.size * np.dtype(kind).itemsize, f"a copy of {name}")
-    return np.array(array, dtype=kind, order="C")
-
-
-def stream(
-    rng: Seed, purpose: Literal["instance", "metropolis", "amp", "plant"]
-) -> np.random.Generator:
-    """A generator for one purpose.
+def stream(rng: Seed, purpose: str) -> np.random.Generator:
+    """A generator for one of the purposes in ``_STREAMS``.
 
     One seed is often given to both the instance and the algorithm. If they shared a stream, the
     algorithm's random start could be the teacher.

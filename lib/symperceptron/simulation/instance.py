@@ -6,22 +6,14 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaln, softmax
+from scipy.special import softmax
 
 from symperceptron.copies import Copies, unpacked
 from symperceptron.inputs import checked_alpha, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
-from symperceptron.simulation.inputs import (
-    Integers,
-    Patterns,
-    Seed,
-    patterns_from,
-    signs,
-    stream,
-    unit_of,
-)
-from symperceptron.simulation.lattice import action
+from symperceptron.simulation.inputs import Integers, Patterns, Seed, patterns_from, signs, stream
+from symperceptron.simulation.lattice import action, log_ways
 from symperceptron.simulation.limits import MOST_WEIGHTS, PATTERNS
 from symperceptron.simulation.memory import bytes_needed, require_memory
 
@@ -68,8 +60,8 @@ class Instance:
     ) -> "Instance":
         m, n = patterns.shape
         whole("the length of a pattern", n, 1, MOST_WEIGHTS)
-        labels = signs("labels", labels, (m,)).astype(np.int64)
-        teacher = None if teacher is None else signs("teacher", teacher, (n,)).astype(np.int64)
+        labels = signs("labels", labels, (m,))
+        teacher = None if teacher is None else signs("teacher", teacher, (n,))
         for array in (patterns, labels) if teacher is None else (patterns, labels, teacher):
             array.flags.writeable = False
         vars(self).update(patterns=patterns, labels=labels, teacher=teacher, _drawn=drawn)
@@ -126,8 +118,7 @@ class Instance:
             raise ValueError(f"planting needs a Model with a symmetric rule, got {model!r}")
         m, n = _shape(n, alpha, binary=True)
         generator = stream(rng, "plant")
-        labels, agreements = _planted_examples(model, n, m, generator)
-        patterns = _signs_with_counts(agreements, n, generator)
+        labels, patterns = _planted_examples(model, n, m, generator)
         student = 2 * generator.integers(0, 2, size=n) - 1
         patterns *= student.astype(np.int8)
         return cls.__new__(cls)._fill(patterns, labels, None, drawn=True), student
@@ -147,10 +138,18 @@ class Instance:
         """M/N, which rounding may have moved from the α that was asked for."""
         return self.m / self.n
 
+    @property
+    def _binary(self) -> bool:
+        return self.patterns.dtype == np.int8
+
     @cached_property
     def _unit(self) -> float:
         """A number of which all entries are whole multiples, or 0 if we know of none."""
-        return 1.0 if is_binary(self.patterns) else 0.0 if self._drawn else unit_of(self.patterns)
+        if self._binary or self._drawn:
+            return float(self._binary)
+        sizes = np.abs(self.patterns[:256])
+        units = float(sizes[sizes > 0].min(initial=sizes.max(initial=1))), 1.0
+        return next((u for u in units if not any((row % u).any() for row in self.patterns)), 0.0)
 
     def fields(self, weights: ArrayLike) -> Floats:
         """The field Δ = ξ·w/√N of each example, for weights ±1."""
@@ -174,31 +173,23 @@ def _shape(n: int, alpha: float, *, binary: bool) -> tuple[int, int]:
 
 def _planted_examples(
     model: Model, n: int, m: int, generator: np.random.Generator
-) -> tuple[Integers, Integers]:
-    """The labels, and in how many entries each pattern agrees with the planted student."""
-    counts = np.arange(n + 1)
-    fields, log_ways = (2 * counts - n) / math.sqrt(n), -betaln(counts + 1, n - counts + 1)
-    inside = softmax(log_ways)[model.label(fields) == 1].sum()
+) -> tuple[Integers, NDArray[np.int8]]:
+    """The labels and the patterns, for a planted student whose weights are all +1."""
+    possible, entropies = np.arange(-n, n + 1, 2), log_ways(n)  # of the sum of a pattern
+    fields = possible / math.sqrt(n)
+    inside = softmax(entropies)[model.label(fields) == 1].sum()
     labels = np.where(generator.random(m) < model.noise + (1 - 2 * model.noise) * inside, 1, -1)
-    agreements = np.zeros(m, dtype=np.int64)
-    for label in (1, -1):
-        if size := np.count_nonzero(labels == label):
-            chances = softmax(log_ways - action(model, label, fields))
-            agreements[labels == label] = generator.choice(n + 1, size, p=chances)
-    return labels, agreements
-
-
-def _signs_with_counts(
-    counts: Integers, n: int, generator: np.random.Generator
-) -> NDArray[np.int8]:
-    """Random rows of ±1 with ``counts`` entries +1. To mend free rows is faster than to shuffle."""
-    rows = _random_signs(generator, counts.size, n)
-    surplus = rows.sum(axis=1) - (2 * counts - n)
+    totals = np.zeros(m, dtype=np.int64)
+    for label in np.unique(labels)[::-1]:
+        own, chances = labels == label, softmax(entropies - action(model, label, fields))
+        totals[own] = generator.choice(possible, own.sum(), p=chances)
+    rows = _random_signs(generator, m, n)  # to mend free rows is faster than to shuffle
+    surplus = rows.sum(axis=1) - totals
     while (wrong := np.flatnonzero(surplus)).size:
         sites, wanted = generator.integers(n, size=wrong.size), -np.sign(surplus[wrong])
         surplus[wrong] += wanted - rows[wrong, sites]
         rows[wrong, sites] = wanted
-    return rows
+    return labels, rows
 
 
 def _random_signs(generator: np.random.Generator, rows: int, columns: int) -> NDArray[np.int8]:
@@ -214,44 +205,21 @@ def _random_signs(generator: np.random.Generator, rows: int, columns: int) -> ND
     return entries.reshape(rows, columns)
 
 
-def is_binary(patterns: Patterns) -> bool:
-    return patterns.dtype == np.int8
-
-
-def sums(patterns: Patterns, weights: NDArray[np.int8]) -> NDArray[np.int32 | np.float64]:
+def sums(patterns: Patterns, weights: ArrayLike) -> NDArray[np.int32 | np.float64]:
     """ξ·w for each pattern. Unlike ``@``, einsum widens patterns of ±1 a few at a time."""
     kind = np.result_type(patterns, np.int32)
-    return np.asarray(np.einsum("mn,n->m", patterns, weights, dtype=kind))
+    return np.asarray(np.einsum("mn,n->m", patterns, np.asarray(weights, kind), dtype=kind))
 
 
-def reported_overlap(model: Model, R: ArrayLike) -> Floats:
-    """``|R|`` if the students w and −w are alike, and R with its sign if they are not."""
-    return np.abs(np.asarray(R, dtype=float)) if model.even else np.asarray(R, dtype=float)
-
-
-def first_success(overlaps: Floats | None, *, first: int) -> tuple[bool | None, int | None]:
-    """Whether an overlap was ever 1, and at which step, if steps are counted from ``first``."""
-    if overlaps is None:  # there is no teacher
-        return None, None
-    found = np.flatnonzero(overlaps == 1)
-    return (True, int(found[0]) + first) if found.size else (False, None)
-
-
-def check_memory(method: str, instance: Instance, *, count: int = 1, **steps: int) -> None:
+def check_arguments(method: str, instance: object, model: object, **steps: int) -> None:
     """Refuse a simulation that would not fit beside its instance. ``steps`` sizes its history."""
-    n, m, binary = instance.n, instance.m, is_binary(instance.patterns)
-    held = instance.patterns.nbytes + instance.labels.nbytes
-    length = "".join(f" for {number} {name}" for name, number in steps.items())
-    require_memory(
-        bytes_needed(method, n=n, m=m, count=count, binary=binary, **steps) - held,
-        f"{method}{length} with n = {n} and {m} examples",
-    )
-
-
-def check_arguments(instance: object, model: object) -> None:
-    """Catch the two arguments of a simulation given the wrong way round, or as bare arrays."""
     if not (isinstance(instance, Instance) and isinstance(model, Model | Copies)):
         raise ValueError(
             "the arguments must be an Instance and then a Model, "
             f"got {type(instance).__name__} and {type(model).__name__}"
         )
+    n, m, count = instance.n, instance.m, unpacked(model)[1]
+    size = bytes_needed(method, n=n, m=m, count=count, binary=instance._binary, **steps)
+    held = instance.patterns.nbytes + instance.labels.nbytes
+    length = "".join(f" for {number} {name}" for name, number in steps.items())
+    require_memory(size - held, f"{method}{length} with n = {n} and {m} examples")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import gammaln
 
 from symperceptron.copies import check_single
 from symperceptron.inputs import whole
@@ -93,6 +94,12 @@ def _midpoint(end: float, n: int, parity: int, unit: float) -> float:
     k = round(end * math.sqrt(n) / unit)
     k -= k * unit / math.sqrt(n) > end  # the comparison that gives the label
     return (k - (k - parity) % 2 + 1) * unit / math.sqrt(n)
+
+
+def log_ways(n: int) -> Floats:
+    """ln C(n, k) for each k from 0 to n: in so many ways can k of n signs be +1."""
+    log_factorials = gammaln(np.arange(n + 1) + 1)
+    return np.asarray(log_factorials[-1] - log_factorials - log_factorials[::-1])
 
 
 def action(model: Model, labels: ArrayLike, fields: Floats) -> Floats:

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp, softmax
 
 from symperceptron.copies import check_single
 from symperceptron.inputs import whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
-from symperceptron.simulation.instance import number_of_examples, reported_overlap
-from symperceptron.simulation.lattice import BOTH_LABELS, action
+from symperceptron.simulation.instance import number_of_examples
+from symperceptron.simulation.lattice import BOTH_LABELS, action, log_ways
 
 MOST_ANNEALED = 5000
 
@@ -48,19 +48,13 @@ def exact_annealed(model: Model, *, n: int, alpha: float) -> float:
             return math.log1p(-loss)
         return float(logsumexp(np.log(np.outer(chance_a, chance_b)) - actions[cells]))
 
-    distances = np.arange(n + 1)
-    alike = (n - reported_overlap(model, n - 2 * distances).astype(np.intp)) // 2
-    log_weights = np.array([log_weight(d) if m else 0.0 for d in range(alike.max() + 1)])[alike]
-    return float(logsumexp(_log_binomial(n, distances) + m * log_weights)) / n
-
-
-def _log_binomial(n: int, k: NDArray[np.intp]) -> Floats:
-    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+    alike = [min(d, n - d) if model.even else d for d in range(n + 1)]
+    log_weights = np.array([log_weight(d) if m else 0.0 for d in range(max(alike) + 1)])[alike]
+    return float(logsumexp(log_ways(n) + m * log_weights)) / n
 
 
 def _sums_of_signs(count: int) -> tuple[NDArray[np.intp], Floats]:
     """The values of a sum of ``count`` random signs and their chances, down to 1e-20."""
-    heads = np.arange(count + 1)
-    chances = np.exp(_log_binomial(count, heads) - count * math.log(2))
-    kept = chances > 1e-20
-    return 2 * heads[kept] - count, chances[kept] / chances.sum()
+    chances = softmax(log_ways(count))
+    heads = np.flatnonzero(chances > 1e-20)
+    return 2 * heads - count, chances[heads]

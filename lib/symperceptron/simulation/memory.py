@@ -14,8 +14,7 @@ _BYTES = {
     "metropolis": (1.25, 16, 64, 280),
     "amp": (1.25, 8, 88, 440),
 }
-_BYTES_PER_SWEEP = 176
-_BYTES_PER_ITERATION = 440
+_BYTES_PER_STEP = {"sweeps": 176, "iterations": 440}
 
 # Numba's compiler and other work space of a fixed size, which a large job must leave room for.
 _RESERVE = 2e8
@@ -24,35 +23,25 @@ _SMALL = 1e7
 
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
-# By controller (version 2 names none): the limit, the use, and the file cache in memory.stat.
+# By controller (version 2 names none): the limit, the use, and the prefix of names in memory.stat.
 _CGROUP_FILES = {
-    "": ("memory.max", "memory.current", ("active_file", "inactive_file")),
-    "memory": (
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        ("total_active_file", "total_inactive_file"),
-    ),
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
 
 
 def bytes_needed(
-    method: str,
-    *,
-    n: int,
-    m: int,
-    sweeps: int = 0,
-    iterations: int = 0,
-    count: int = 1,
-    binary: bool = True,
+    method: str, *, n: int, m: int, count: int = 1, binary: bool = True, **steps: int
 ) -> float:
     """The peak memory of drawing an instance and running ``method`` on it.
 
     ``method`` is ``"exact"``, ``"metropolis"``, ``"amp"``, or ``"instance"`` for the draw alone.
+    ``steps`` is its number of ``sweeps`` or of ``iterations``.
     """
     per_sign, per_real, per_example, per_weight = _BYTES[method]
     per_entry = per_sign if binary else per_real
-    history = sweeps * _BYTES_PER_SWEEP + iterations * _BYTES_PER_ITERATION
-    copies = (count - 1) * (10 * m + 32 * n) + (count > 1) * 48 * sweeps
+    history = sum((_BYTES_PER_STEP[name] + 48 * (count > 1)) * steps[name] for name in steps)
+    copies = (count - 1) * (26 * m + 32 * n)
     return float(m * (n * per_entry + per_example) + n * per_weight + history + copies)
 
 
@@ -60,16 +49,10 @@ def require_memory(size: float, purpose: str, *, processes: int = 1) -> None:
     """Refuse to go on unless each of ``processes`` like this one can take ``size`` more bytes."""
     if size * processes < _SMALL:
         return
-    each = size + _RESERVE
-    machine = psutil.virtual_memory().available
-    limits = [
-        *((each, room, f"is left under {name}") for name, room in _room_in_process()),
-        *(
-            (each * processes, room, "is left to this job or container")
-            for room in _room_in_cgroups()
-        ),
-        (each * processes, machine, "is free"),
-    ]
+    each, total = size + _RESERVE, (size + _RESERVE) * processes
+    limits = [(each, room, f"is left under {name}") for name, room in _room_in_process()]
+    limits += [(total, room, "is left to this job or container") for room in _room_in_cgroups()]
+    limits += [(total, psutil.virtual_memory().available, "is free")]
     needed, room, where = max(limits, key=lambda limit: limit[0] / max(limit[1], 1))
     if needed > room:
         raise ValueError(
@@ -97,7 +80,7 @@ def _room_in_cgroups() -> Iterator[int]:
         _, controller, own = line.split(":", 2)
         if controller not in _CGROUP_FILES:
             continue
-        limit, use, cache = _CGROUP_FILES[controller]
+        limit, use, prefix = _CGROUP_FILES[controller]
         group = Path(own.lstrip("/"))
         for folder in (_CGROUPS / controller / name for name in (group, *group.parents)):
             try:
@@ -106,4 +89,5 @@ def _room_in_cgroups() -> Iterator[int]:
             except (OSError, ValueError):  # hidden from a container, or its limit is "max"
                 continue
             # Cached files count as used, but are dropped before anything is killed.
-            yield room + sum(int(counts.get(name, 0)) for name in cache)
+            cache = (counts.get(prefix + name, 0) for name in ("active_file", "inactive_file"))
+            yield room + sum(map(int, cache))

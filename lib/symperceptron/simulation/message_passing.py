@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,10 @@ from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
 from symperceptron.simulation.inputs import Integers, Seed, numbers, stream
-from symperceptron.simulation.instance import (
-    Instance,
-    check_arguments,
-    check_memory,
-    first_success,
-    is_binary,
-    reported_overlap,
-)
+from symperceptron.simulation.instance import Instance, check_arguments
 from symperceptron.simulation.lattice import midway
 from symperceptron.simulation.limits import AMP_STARTS, MOST_DAMPING, MOST_ITERATIONS, TOLERANCES
+from symperceptron.simulation.observables import first_success, reported_overlap
 from symperceptron.simulation.products import Products, check_independent, top_eigenpair
 
 # The root mean square of the first means. The signal must grow out of them, so they are small.
@@ -88,8 +81,10 @@ def amp(
 
     Examples and weights may each have a scale: with A²_μi ≈ r_μ c_i / N, the terms of v take the
     factor r_μ c_i, and so do those of the last sum. Patterns with a mean or with correlations are
-    refused. Where fields lie on a lattice, each threshold of the student is put midway between two
-    of them, as by :func:`effective_kappa`: margins that give the same labels give the same result.
+    refused, and with only a few entries other than 0 in each, it may not converge.
+
+    Where fields lie on a lattice, each threshold of the student is put midway between two of
+    them, as by :func:`effective_kappa`: margins that give the same labels give the same result.
 
     Args:
         instance: The examples. The teacher is used only to report the overlap.
@@ -109,20 +104,20 @@ def amp(
         >>> estimate.converged, round(estimate.overlap, 6), estimate.errors
         (True, 1.0, 0)
     """
-    check_arguments(instance, model)
     iterations = whole("iterations", iterations, 1, MOST_ITERATIONS)
     damping = checked("damping", damping, 0, MOST_DAMPING)
     tolerance = checked("tolerance", tolerance, *TOLERANCES)
-    check_memory("amp", instance, iterations=iterations)
+    check_arguments("amp", instance, model, iterations=iterations)
     n, A, groups = instance.n, Products(instance.patterns), _groups(instance, model)
     if not instance._drawn:
         check_independent(A)
     teacher = np.zeros(n) if instance.teacher is None else instance.teacher.astype(float)
-    means, past_f = _first_messages(instance, A, groups, start, stream(rng, "amp"))
+    means, past_f = _first_messages(A, groups, start, stream(rng, "amp"))
     h = np.arctanh(np.clip(means, -1 + 1e-9, 1 - 1e-9))
 
-    def measured(means: Floats, change: float) -> tuple[Any, ...]:
-        return (means * teacher).mean(), (means**2).mean(), change, np.sign(means) @ teacher / n
+    def measured(means: Floats, change: float) -> tuple[float, ...]:
+        R, q, R_of_signs = (x.mean() for x in (means * teacher, means**2, np.sign(means) * teacher))
+        return R, q, change, R_of_signs
 
     rows = [measured(means, math.nan)]
     for _ in range(iterations):
@@ -169,7 +164,7 @@ def _groups(instance: Instance, model: Model) -> list[Group]:
     """The examples, in groups that share a label and a lattice of fields."""
     student, unit, groups = Channel.student(model), instance._unit, []
     parities = instance.n % 2  # of every ξ·w, in that unit
-    if unit and not is_binary(instance.patterns):
+    if unit and not instance._binary:
         parities = np.rint(instance.patterns.sum(axis=1) / unit) % 2
     for label, parity in product((1, -1), (0, 1)):
         # The channel would take a field on a threshold for half an error, and lose the teacher.
@@ -190,14 +185,11 @@ def _forces(groups: list[Group], omega: Floats, v: Floats) -> Floats:
 
 
 def _first_messages(
-    instance: Instance,
-    A: Products,
-    groups: list[Group],
-    start: str | ArrayLike,
-    generator: np.random.Generator,
+    A: Products, groups: list[Group], start: str | ArrayLike, generator: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The first means, and the f that is taken to have made them."""
-    n, silent = instance.n, np.zeros(instance.m)
+    m, n = map(int, A.patterns.shape)
+    silent = np.zeros(m)
     if not isinstance(start, str):
         means = numbers("start", start, (n,)).astype(float)
         if np.abs(means).max() > 1:
@@ -210,7 +202,7 @@ def _first_messages(
     noise, df = generator.standard_normal(n), _forces(groups, silent, A.r)[1]
     gains = df / (1 + A.r * df)
     # With no positive gain and few examples, the top eigenvalue is 0 and names no direction.
-    if start == "random" or n < 3 or (instance.m < n and not (gains > 0).any()):
+    if start == "random" or n < 3 or (m < n and not (gains > 0).any()):
         return _FIRST_SIZE["random"] * noise, silent
     reaction = (A.c - 1) * np.sum(A.r * df) / n  # a part that all weights share moves no vector
     vector = top_eigenpair(lambda x: A.both(gains, x) - reaction * x, noise, 1e-3)[1]

@@ -1,9 +1,7 @@
 """Metropolis sampling of the student's weights, at one temperature or on a schedule."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,17 +12,9 @@ from symperceptron.copies import Copies, unpacked
 from symperceptron.inputs import checked, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Floats
-from symperceptron.simulation import flips, real_patterns
-from symperceptron.simulation.autocorrelation import autocorrelation_time
+from symperceptron.simulation import flips, observables, real_patterns
 from symperceptron.simulation.inputs import Integers, Seed, numbers, signs, stream
-from symperceptron.simulation.instance import (
-    Instance,
-    check_arguments,
-    check_memory,
-    first_success,
-    is_binary,
-    reported_overlap,
-)
+from symperceptron.simulation.instance import Instance, check_arguments
 from symperceptron.simulation.limits import METROPOLIS_STARTS, MOST_SWEEPS
 
 _LEAST_SAMPLES = 20  # independent ones, in the second half of a chain that has settled
@@ -93,7 +83,7 @@ def metropolis(
             coupling is fixed along a schedule. At T = 0 it decides the flips that keep the energy.
         sweeps: How many sweeps to run at the model's temperature, up to 1e8.
         schedule (array | None): In place of ``sweeps``, a temperature for each, from 0 to 100.
-        start (str | array): ``"random"``, ``"teacher"``, or N weights ±1. Copies may have a row each.
+        start (str | array): ``"random"``, ``"teacher"``, or N weights ±1 (or a row for each copy).
         rng: A seed or a NumPy generator.
 
     Example:
@@ -103,27 +93,28 @@ def metropolis(
         >>> chain.overlap, chain.errors, chain.success
         (1.0, 0, True)
     """
-    check_arguments(instance, model)
-    model, count, coupling = unpacked(model)
+    students, (model, count, coupling) = model, unpacked(model)
     temperatures = _temperatures(model, sweeps, schedule)
-    check_memory("metropolis", instance, sweeps=len(temperatures), count=count)
+    check_arguments("metropolis", instance, students, sweeps=len(temperatures))
     generator = stream(rng, "metropolis")
     weights = _first_weights(instance, count, start, generator)
+    first_weights = weights.astype(np.float32)
 
-    run_sweeps, first_weights = _sampler(instance, model, weights), weights.astype(np.float32)
-    work = weights.size * (instance.m + 1000) * (1 if is_binary(instance.patterns) else 8)
+    real = None if instance._binary else real_patterns.lay_out(instance, model)
+    packed, sums = (None, weights @ real.columns) if real else flips.pack(instance, model, weights)
+    work = weights.size * (instance.m + 1000) * (8 if real else 1)
     batch, parts = max(_WORK_PER_CALL // work, 1), []
     for first in range(0, len(temperatures), batch):
         T = temperatures[first : first + batch].astype(float)
         record = np.zeros(len(T), dtype=flips.SWEEP)
         visited = np.empty((len(T), *weights.shape), dtype=np.float32)
-        run_sweeps(weights, coupling, T, generator, record, visited)
+        flips.run_sweeps(packed, real, sums, weights, coupling, T, generator, record, visited)
         steps = {"sweep": np.arange(len(T)) + first + 1, "temperature": T}
         parts.append(steps | _means(instance, model, record, visited, first_weights))
     history = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    success, found_at = first_success(history.get("vote_overlap", history.get("overlap")), first=1)
-    tau = _longest_time(history)
+    decisive, tau = history.get("vote_overlap", history.get("overlap")), _longest_time(history)
+    success, found_at = observables.first_success(decisive, first=1)
     return Chain(
         overlap=history["overlap"][-1].item() if "overlap" in history else None,
         energy=history["energy"][-1].item(),
@@ -145,7 +136,7 @@ def _means(
     teacher = None if instance.teacher is None else instance.teacher.astype(np.float32)
     means = {}
     if teacher is not None:
-        each = reported_overlap(model, np.einsum("sci,i->sc", visited, teacher))
+        each = observables.reported_overlap(model, np.einsum("sci,i->sc", visited, teacher))
         means["overlap"] = each.sum(axis=1) / count / n
     means["energy"] = record["energy"] / count / n
     means["errors"] = record["errors"] / count if count > 1 else record["errors"]
@@ -156,7 +147,7 @@ def _means(
         S = visited.sum(axis=1)
         means["q1"] = (np.square(S).mean(axis=1, dtype=float) - count) / (count * (count - 1))
         if teacher is not None:
-            means["vote_overlap"] = reported_overlap(model, np.sign(S) @ teacher) / n
+            means["vote_overlap"] = observables.reported_overlap(model, np.sign(S) @ teacher) / n
     return means
 
 
@@ -167,17 +158,8 @@ def _longest_time(history: Columns) -> float | None:
         return None
     if np.ptp(late["energy"]) == 0 and late["errors"].any():
         return math.inf
-    both = late.get("overlap", late["start_overlap"]), late["energy"]
-    return max((autocorrelation_time(series) for series in both if np.ptp(series)), default=1.0)
-
-
-def _sampler(instance: Instance, model: Model, weights: Integers) -> Callable[..., None]:
-    """The inner loop for these patterns, with the fields that it keeps up to date."""
-    if is_binary(instance.patterns):
-        packed = flips.pack(instance, model)
-        return partial(flips.run_sweeps, packed, *flips.running_sums(instance, packed, weights))
-    plain = real_patterns.lay_out(instance, model)
-    return partial(real_patterns.run_sweeps, plain, weights @ plain.columns)
+    moving = filter(np.ptp, (late.get("overlap", late["start_overlap"]), late["energy"]))
+    return max(map(observables.autocorrelation_time, moving), default=1.0)
 
 
 def _temperatures(model: Model, sweeps: int | None, schedule: ArrayLike | None) -> Floats:
@@ -199,7 +181,7 @@ def _first_weights(
     if not isinstance(start, str):
         each = count > 1 and np.asarray(start, dtype=object).ndim == 2
         rows = signs("start", start, (count, instance.n) if each else (instance.n,))
-        return np.tile(rows, (1 if each else count, 1)).astype(np.int64)
+        return np.tile(rows, (1 if each else count, 1))
     if start not in METROPOLIS_STARTS:
         raise ValueError(f"start must be 'random', 'teacher' or an array of ±1, got {start!r}")
     if start == "random":

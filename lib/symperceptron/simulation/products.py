@@ -10,11 +10,10 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from symperceptron.numerics import Floats
 from symperceptron.simulation.compiled import compiled
 from symperceptron.simulation.inputs import Integers, Patterns
-from symperceptron.simulation.instance import is_binary
 
 _BYTES = 4  # that one pass over the product takes in
 _ENTRIES = 8 * _BYTES
-_CACHED_ENTRIES = 2**16  # of real patterns: so many stay in the processor's cache for a second use
+_CACHED_ENTRIES = 2**16  # so many stay in the processor's cache for a second use
 # With independent entries, the largest singular value is √M + √N, give or take less than 1.
 _BEYOND_CHANCE = 4
 
@@ -23,10 +22,16 @@ class Products:
     """Those of A = ξ/√N; and the scales in ξ²_μi ≈ r_μ c_i, where c has mean 1."""
 
     def __init__(self, patterns: Patterns) -> None:
-        self.patterns, self.binary, (m, n) = patterns, is_binary(patterns), patterns.shape
+        self.patterns, self.binary, (m, n) = patterns, patterns.dtype == np.int8, patterns.shape
         self.root, self.r, self.c = math.sqrt(n), np.ones(()), np.ones(())
+        step = _CACHED_ENTRIES // n + 1
+        self.blocks = [slice(first, first + step) for first in range(0, m, step)]
         if self.binary:
-            self.rows, self.columns = _pack_rows(patterns), pack_examples(patterns, np.arange(m))
+            self.rows = np.empty((math.ceil(n / _ENTRIES), m), dtype=np.uint32)  # [word, example]
+            for rows in self.blocks:
+                plus = np.pad(patterns[rows] > 0, [(0, 0), (0, -n % _ENTRIES)])
+                self.rows[:, rows] = np.packbits(plus, axis=1, bitorder="little").view("<u4").T
+            self.columns = pack_examples(patterns, np.arange(m))
         else:
             r, c = (np.einsum(f"mn,mn->{axis}", patterns, patterns) for axis in "mn")
             self.r, self.c = r / n, c / (c.mean() or 1)
@@ -43,11 +48,9 @@ class Products:
         """Aᵀ diag(gains) A x."""
         if self.binary:
             return self.backward(gains * self.forward(x))
-        total, step = np.zeros(len(x)), _CACHED_ENTRIES // len(x) + 1
-        for first in range(0, len(gains), step):
-            rows = self.patterns[first : first + step]
-            total += (gains[first : first + step] * (rows @ x)) @ rows
-        return total / len(x)
+        xi = self.patterns
+        parts = ((gains[rows] * (xi[rows] @ x)) @ xi[rows] for rows in self.blocks)
+        return sum(parts, np.zeros(len(x))) / len(x)
 
 
 def top_eigenpair(
@@ -74,10 +77,13 @@ def check_independent(A: Products) -> None:
         return math.sqrt(n * top)
 
     expected = math.sqrt(m) + math.sqrt(n)
-    if (found := largest(A.r, A.c)) > expected + _BEYOND_CHANCE:
-        # The scales of a few entries are mostly chance, so one scale for all is tried too.
-        found = min(found, largest(A.r.mean(), np.ones(())))
-    if found > expected + _BEYOND_CHANCE:
+    if (found := largest(A.r, A.c)) <= expected + _BEYOND_CHANCE:
+        return
+    # The scales of a few entries are mostly chance, so one scale for all is tried too.
+    found = min(found, largest(A.r.mean(), np.ones(())))
+    # Zeros raise the kurtosis of the entries, and with it the singular values.
+    kurtosis = 3 * (m * n / np.count_nonzero(A.patterns) - 1)
+    if found > expected + _BEYOND_CHANCE + kurtosis / math.sqrt(min(m, n)):
         means, sizes = A.patterns.mean(axis=0), np.sqrt(A.c * A.r.mean())
         raise ValueError(
             "amp needs independent entries of mean 0, and the largest singular value of these "
@@ -89,22 +95,8 @@ def check_independent(A: Products) -> None:
 
 
 @compiled
-def _pack_rows(matrix: Patterns) -> NDArray[np.uint32]:
-    """[word, row]: a bit is set for each +1 in that part of that row."""
-    rows, columns = matrix.shape
-    words = np.zeros((-(-columns // _ENTRIES), rows), dtype=np.uint32)
-    for row in range(rows):
-        for word in range(len(words)):
-            part, bits = matrix[row, word * _ENTRIES : (word + 1) * _ENTRIES], np.uint32(0)
-            for bit in range(len(part)):
-                bits |= np.uint32(part[bit] > 0) << np.uint32(bit)
-            words[word, row] = bits
-    return words
-
-
-@compiled
 def pack_examples(patterns: Patterns, order: Integers) -> NDArray[np.uint32]:
-    """The same for the transpose, with the examples in this order. In it, −1 leaves a gap."""
+    """[word, weight]: a bit is set for each +1, with the examples in this order. −1 is a gap."""
     words = np.zeros((-(-len(order) // _ENTRIES), patterns.shape[1]), dtype=np.uint32)
     for place, example in enumerate(order):
         bits, flag = words[place // _ENTRIES], np.uint32(1 << place % _ENTRIES)

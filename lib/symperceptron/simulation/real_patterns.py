@@ -1,4 +1,4 @@
-"""The energy, and the inner loop of Metropolis, for patterns with real entries.
+"""The energy of a student on patterns with real entries.
 
 Their fields lie on no lattice, so no table holds the costs: each flip is priced example by example.
 """
@@ -8,13 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
 from symperceptron.model import Model
 from symperceptron.numerics import Floats, Intervals
-from symperceptron.simulation.compiled import compiled
-from symperceptron.simulation.flips import accepts
-from symperceptron.simulation.inputs import Integers
 from symperceptron.simulation.instance import Instance
 
 
@@ -54,42 +50,3 @@ def energy_of(landscape: Landscape, sums: Floats, site: int, step: float) -> tup
             covered += min(max(-labels[example] * inside - start, 0.0), length)
         energy += pieces[piece, 2] * covered
     return energy + jump * errors, errors
-
-
-@compiled
-def run_sweeps(
-    landscape: Landscape,
-    all_sums: Floats,
-    all_weights: Integers,
-    coupling: float,
-    temperatures: Floats,
-    rng: np.random.Generator,
-    record: NDArray[np.void],
-    visited: NDArray[np.float32],
-) -> None:
-    """The chain of `flips.run_sweeps`: on patterns of ±1 both take the same steps."""
-    columns = landscape.columns
-    (count, n), S = all_weights.shape, all_weights.sum(axis=0)
-    for turn in range(len(temperatures) * count):
-        sweep, copy = divmod(turn, count)
-        weights, sums, temperature = all_weights[copy], all_sums[copy], temperatures[sweep]
-        (energy, errors), row = energy_of(landscape, sums, 0, 0.0), record[sweep]
-        for _ in range(n):
-            site = int(rng.random() * (n + 1))
-            if site == n:
-                continue
-            step = -2.0 * weights[site]
-            new_energy, new_errors = energy_of(landscape, sums, site, step)
-            change, tie = new_energy - energy, 1e-12 * energy
-            pull = 2 * coupling * (weights[site] * S[site] - 1)
-            if accepts(change, new_errors - errors, tie, pull, temperature, rng):
-                for example in range(len(sums)):
-                    sums[example] += step * columns[site, example]
-                weights[site] *= -1
-                S[site] += 2 * weights[site]
-                energy, errors = new_energy, new_errors
-                row["flips"] += 1
-        row["energy"] += energy
-        row["errors"] += errors
-        for site in range(n):
-            visited[sweep, copy, site] = weights[site]

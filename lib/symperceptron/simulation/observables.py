@@ -1,12 +1,27 @@
-"""How many steps of a chain make one independent sample. See :doc:`/chapters/monte_carlo`."""
+"""What is read off a simulation. See :doc:`/chapters/monte_carlo`."""
 
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from symperceptron.model import Model
 from symperceptron.numerics import Floats
 
 _MOST_BLOCKS = 4096
+
+
+def reported_overlap(model: Model, R: ArrayLike) -> Floats:
+    """``|R|`` if the students w and −w are alike, and R with its sign if they are not."""
+    return np.abs(np.asarray(R, dtype=float)) if model.even else np.asarray(R, dtype=float)
+
+
+def first_success(overlaps: Floats | None, *, first: int) -> tuple[bool | None, int | None]:
+    """Whether an overlap was ever 1, and at which step, if steps are counted from ``first``."""
+    if overlaps is None:  # there is no teacher
+        return None, None
+    found = np.flatnonzero(overlaps == 1)
+    return (True, int(found[0]) + first) if found.size else (False, None)
 
 
 def autocorrelation_time(series: Floats) -> float:
