@@ -130,12 +130,12 @@ def test_an_equilibrium_that_an_obstacle_may_hide_is_not_valid(copies):
 
 
 def test_copies_that_lock_after_their_onset_keep_the_states_before():
-    copies = copies_of(0.5, 0.2, "linear", 3, 0.03)
+    copies = copies_of(0.5, 0.21, "linear", 3, 0.08)
     found = thresholds(copies)
     assert found.obstacle == "locking"
-    assert found.onset == pytest.approx(2.24, abs=0.01)
+    assert found.onset < found.obstacle_alpha == found.folds[0]
     between = states(copies, (found.onset + found.obstacle_alpha) / 2)
-    assert "correlated" in [state.kind for state in between if state.stable]
+    assert any(state.stable and 0 < state.R < 0.5 for state in between)
 
 
 @pytest.mark.parametrize("J", [1.3, 2])

@@ -89,20 +89,20 @@ def slope_in_m(Z, own, shared, inner):
     return np.average(np.log(Y), weights=density * Y) - np.log(np.average(Y, weights=density))
 
 
-def one_pass(copies, alpha, q_c, D, A, B):
+def one_pass(copies, alpha, q1, D, A, B):
     """p, and the new A and B, from the slopes of ∂φ/∂m in the paramagnet of two copies.
 
-    That is −(p p̂ + q1 q̂1)/2 + weights + examples, with p̂ = A + B and q̂1 = B.
+    That is −(p p̂ + r r̂)/2 + weights + examples, with p̂ = A + B and r̂ = B.
     """
     kappa, T, share = copies.model.kappa, copies.model.temperature, 2 * ndtr(copies.model.kappa) - 1
 
-    def weights(p_hat, q1_hat):  # the term −(q̂_c + A)/2 does not depend on m
-        return slope_in_m(lambda b: 2 * np.cosh(b), p_hat, q1_hat, D - q1_hat) / 2
+    def weights(p_hat, r_hat):  # the term −(q̂1 + A)/2 does not depend on m
+        return slope_in_m(lambda b: 2 * np.cosh(b), p_hat, r_hat, D - r_hat) / 2
 
-    def examples(p, q1):
-        v, c = 1 - p - (q_c - q1), q_c - q1
+    def examples(p, r):
+        v, c = 1 - p - (q1 - r), q1 - r
         plus, minus = (
-            slope_in_m(lambda x, s=s: channel(s, x, v, kappa, T), p, q1, c) for s in (1, -1)
+            slope_in_m(lambda x, s=s: channel(s, x, v, kappa, T), p, r, c) for s in (1, -1)
         )
         return alpha * (share * plus + (1 - share) * minus) / 2
 
@@ -111,9 +111,9 @@ def one_pass(copies, alpha, q_c, D, A, B):
             return [(f(a + h, b + h) - f(a - h, b - h)) / (2 * h)] * 2
         return (f(a + h, b) - f(a - h, b)) / h, (f(a, b + h) - f(a, b - h)) / h
 
-    p, q1 = twice_the_slopes(weights, A + B, B, 1e-4)
-    p_hat, q1_hat = twice_the_slopes(examples, p, q1, 1e-6)
-    return p, p_hat - q1_hat, q1_hat
+    p, r = twice_the_slopes(weights, A + B, B, 1e-4)
+    p_hat, r_hat = twice_the_slopes(examples, p, r, 1e-6)
+    return p, p_hat - r_hat, r_hat
 
 
 def test_a_group_that_freezes_solves_the_equations_of_the_free_entropy():
@@ -129,9 +129,9 @@ def test_copies_that_freeze_one_by_one_nearly_solve_them(T, J):
     copies = linear(0.5, T, 2, J)
     alpha = glass_transitions(copies)[0].alpha
     clusters = clusters_at(copies, alpha)
-    A, D, q_c = clusters.peak.hat, clusters.hats.D, clusters.state.at.q1
-    B = one_pass(copies, alpha, q_c, D, A, D - J)[2]
-    p, new_A, new_B = one_pass(copies, alpha, q_c, D, A, B)
+    A, D, q1 = clusters.peak.hat, clusters.hats.D, clusters.state.at.q1
+    B = one_pass(copies, alpha, q1, D, A, D - J)[2]
+    p, new_A, new_B = one_pass(copies, alpha, q1, D, A, B)
     assert (p, new_A / A, new_B) == pytest.approx((clusters.peak.overlap, 1, B), abs=1e-4)
 
 

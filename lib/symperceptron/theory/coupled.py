@@ -40,15 +40,16 @@ def signal_gain(channels: Channels, point: one_step.Point, power: int = 1) -> fl
     return example.mean(example.P * curvature * (chi * response(example)) ** power)
 
 
-def saddle(point: one_step.Point, J: float) -> tuple[Saddles, Conjugates]:
+def saddle(point: one_step.Point, J: float, excess: float = 0) -> tuple[Saddles, Conjugates]:
     """All that follows from the conjugates, and what a pass makes of them.
 
-    The equation for R̂ gives α. The paramagnet has R̂ = 0 at any α, so there that for q̂1 does.
+    The equation for R̂ gives α. The paramagnet has R̂ = 0 at any α, so there that for q̂1 does,
+    from the ``excess`` D − J, which a subtraction would lose in rounding.
     """
     weight, at, example = point
     assert isinstance(weight, CopiedWeight)
     hats, unit = weight.hats, one_step.conjugates(example, alpha=1)
-    alpha = hats.R_hat / unit.R_hat if hats.R_hat else (hats.D - J) / unit.D
+    alpha = hats.R_hat / unit.R_hat if hats.R_hat else excess / unit.D
     found = {
         "alpha": alpha,
         "R": at.R,

@@ -142,10 +142,10 @@ class Thresholds(_Result):
         valid_up_to: The least α at which the equilibrium is not ``valid``, or ``None`` if it
             always is. The theory does not describe what it finds past this α. With an
             obstacle it is also where the equilibrium, and so ``first_order``, stops being known.
-        obstacle: What keeps :class:`~symperceptron.Copies` from following one branch to the
-            teacher: ``"glass"`` if the replicon of their paramagnet vanishes before the onset,
-            ``"locking"`` if they jump to a state in which they (nearly) agree, or ``None``.
-        obstacle_alpha: The α at which they meet it.
+        obstacle: For :class:`~symperceptron.Copies`: ``"glass"`` if the replicon of their
+            paramagnet vanishes before the onset; ``"locking"`` if their paramagnet or their branch
+            ends in a state in which they (nearly) agree, and from which no branch is traced.
+        obstacle_alpha: Where that happens. If it is past the ``folds``, the copies learn first.
     """
 
     onset: float

@@ -19,19 +19,20 @@ _FAINT = 0.02  # the √q0 at which the branch is picked up
 _LARGEST_D = 60
 
 
-def paramagnet_point(
+def paramagnet_at(
     channels: Channels, y: int, J: float, t: float, fineness: float = 1
-) -> one_step.Point:
+) -> tuple[one_step.Point, Saddles]:
     """The paramagnet with D − J = exp t."""
-    return coupled.point(channels, Conjugates(0, 0, J + math.exp(t)), y, fineness)
+    point = coupled.point(channels, Conjugates(0, 0, J + math.exp(t)), y, fineness)
+    return point, coupled.saddle(point, J, math.exp(t))[0]
 
 
 def trace_paramagnet(channels: Channels, y: int, J: float) -> Curve:
     """The solutions with R = q0 = 0, from α = 0. They need no search (eq-copies-paramagnet)."""
 
     def solver(excess: Floats, hints: object, fineness: float) -> tuple[Saddles, list[Floats]]:
-        points = (paramagnet_point(channels, y, J, t, fineness) for t in np.log(excess))
-        return Saddles(*np.hstack([coupled.saddle(point, J)[0].rows() for point in points])), []
+        found = (paramagnet_at(channels, y, J, t, fineness)[1] for t in np.log(excess))
+        return Saddles(*np.hstack([saddle.rows() for saddle in found])), []
 
     # With a step in the cost, α has turned back for good well before the last D.
     first, last = 1e-2 * min(J, 1 / y), _LARGEST_D if melts(channels.student) else 5 / (y - 1)
@@ -52,18 +53,6 @@ def _start(channels: Channels, paramagnet: one_step.Point, alpha: float) -> tupl
     return R_hat, (ratio - 1) * R_hat**2
 
 
-def _attracts(channels: Channels, y: int, J: float, alpha: float, start: Floats) -> bool:
-    """Whether damped passes at this α lead back to the solution with R̂, q̂0 and D in ``start``."""
-
-    def one_pass(logs: Floats) -> Floats:
-        R_hat, q0_hat, D = np.exp(logs)
-        example = coupled.point(channels, Conjugates(R_hat, q0_hat, q0_hat + D), y).example
-        new = one_step.conjugates(example, alpha, J)
-        return np.log([new.R_hat, new.q0_hat, new.D])
-
-    return bool(np.linalg.eigvals(approx_fprime(np.log(start), one_pass, 1e-6)).real.max() < 1)
-
-
 def trace_branch(
     channels: Channels, J: float, paramagnet: one_step.Point, onset: float
 ) -> tuple[Curve, list[bool]]:
@@ -76,14 +65,21 @@ def trace_branch(
     # A step in the cost answers to 1 − q1, which falls like exp(−2(y − 1)D).
     scale = 1 if soft else 1 + (y - 1) * J
 
-    def hats(logs: Floats) -> Floats:
-        return np.exp([logs[0], logs[1] + power * logs[0], logs[2] / scale])
+    def point(logs: Floats, fineness: float = 1) -> one_step.Point:
+        R_hat, q0_hat, D = np.exp([logs[0], logs[1] + power * logs[0], logs[2] / scale])
+        return coupled.point(channels, Conjugates(R_hat, q0_hat, q0_hat + D), y, fineness)
+
+    def logs_of(R_hat: float, q0_hat: float, D: float) -> Floats:
+        return np.array([math.log(R_hat), math.log(q0_hat / R_hat**power), scale * math.log(D)])
+
+    def one_pass(logs: Floats, alpha: float) -> Floats:
+        new = one_step.conjugates(point(logs).example, alpha, J)
+        return logs_of(new.R_hat, new.q0_hat, new.D)
 
     def values(logs: Floats, fineness: float) -> list[float]:
-        R_hat, q0_hat, D = hats(logs)
-        point = coupled.point(channels, Conjugates(R_hat, q0_hat, q0_hat + D), y, fineness)
-        found, new = coupled.saddle(point, J)
-        return [q0_hat / new.q0_hat - 1, D / new.D - 1, *found.rows()[:, 0]]
+        here = point(logs, fineness)
+        (found, new), old = coupled.saddle(here, J), here.weight.hats
+        return [old.q0_hat / new.q0_hat - 1, old.D / new.D - 1, *found.rows()[:, 0]]
 
     def equations(logs: Floats, fineness: float) -> tuple[list[Floats], Saddles]:
         rows = np.transpose([values(column, fineness) for column in logs.T])
@@ -96,7 +92,7 @@ def trace_branch(
         return bool(returned or alpha[-1] < alpha.max() / 3)
 
     R_hat, q0_hat = _start(channels, paramagnet, onset)
-    start = np.log([R_hat, q0_hat / R_hat**power, paramagnet.weight.hats.D]) * [1, 1, scale]
+    start = logs_of(R_hat, q0_hat, paramagnet.weight.hats.D)
     arc = Arc(equations, start, y * R_hat, ended, costly=True)
     melted = melted_teacher(THEORIES["rs"], channels) if soft and arc.last.R > 0.999 else None
     curve = arc.curve(onset, melted)
@@ -107,5 +103,6 @@ def trace_branch(
         if piece.rising and number and piece.t[1] < math.inf:
             t = np.mean(piece.t, keepdims=True)
             alpha, logs = curve.interpolate(t).alpha.item(), curve.hints(t)[:, 0]
-            stable[number] = _attracts(channels, y, J, alpha, hats(logs))
+            jacobian = approx_fprime(logs, one_pass, 1e-6, alpha)
+            stable[number] = bool(np.linalg.eigvals(jacobian).real.max() < 1)
     return curve, stable

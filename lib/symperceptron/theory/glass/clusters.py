@@ -52,26 +52,26 @@ def _scan(trial: Callable[[float], Trial], largest: float) -> list[Trial]:
 
 
 class Clusters:
-    """The one-step solutions at m = 1 over a state. Its copies, if any, have the overlap q_c."""
+    """The one-step solutions at m = 1 over a state. Its copies, if any, have the overlap q1."""
 
     def __init__(
-        self, students: Model | Copies, alpha: float, R: float, q0: float, q_c: float | None = None
+        self, students: Model | Copies, alpha: float, R: float, q0: float, q1: float | None = None
     ) -> None:
         model, self.y, self.J = unpacked(students)
-        self.alpha, self.channels, q_c = alpha, Channels.of(model), q0 if q_c is None else q_c
-        at = groups.GroupOverlaps(R, q0, q_c, max(1 - q_c, 1e-15), max(q_c - q0, 0), q0 - R**2)
+        self.alpha, self.channels, q1 = alpha, Channels.of(model), q0 if q1 is None else q1
+        at = groups.GroupOverlaps(R, q0, q1, max(1 - q1, 1e-15), max(q1 - q0, 0), q0 - R**2)
         example = groups.GroupExample(self.channels, at, self.y, copies=self.y > 1)
         hats = one_step.conjugates(example, alpha, self.J)
         self.hats = hats if q0 else Conjugates(0, 0, hats.q1_hat)
         self._weight = CopiedWeight(self.hats, self.y, groups.shared_field(self.hats, self.y))
         self.state = one_step.Point(self._weight, at, example)
 
-        # The law of the label and of X = √q0 z + √(q_c − q0) x.
+        # The law of the label and of ω = √q0 z + √(q1 − q0) x.
         mass = (example.P * example.outer)[..., None] * example.share
         where = np.broadcast_to(example.where, mass.shape[1:]).ravel()
         mass = np.array([np.bincount(where, part.ravel(), example.omega.size) for part in mass])
         counts = mass.max(axis=0) > 1e-13
-        self._X, self._mass = example.omega[counts], mass[:, counts]
+        self._omega, self._mass = (example.omega[counts], np.ones(counts.sum())), mass[:, counts]
 
     def each_freezes(self, A: float) -> Trial:
         """Each copy has a field √A x of its own (eq-copies-each; eq-cluster-gain if y = 1)."""
@@ -81,8 +81,8 @@ class Clusters:
         centres = (weight.h[:, None] + D * S + (A - J) * s)[law > 1e-20]
         h, log_weight = groups.field_windows(centres, A + D - J, m=0)
         one_minus_p = max(law[law > 1e-20] @ np.vecdot(np.exp(log_weight), sech2(h)), 1e-40)
-        gap = max(self.state.at.one_minus_q1 - one_minus_p, 0)  # p − q_c
-        own = Smoothed(self.channels.student, (self._X, np.ones(self._X.size)), gap, one_minus_p, 1)
+        gap = max(self.state.at.one_minus_q1 - one_minus_p, 0)  # p − q1
+        own = Smoothed(self.channels.student, self._omega, gap, one_minus_p, m=1)
         new_A = self.alpha * own.mean(self._mass * own.variance(own.Z.f))
         return Trial(new_A / A, 1 - one_minus_p, A)
 
@@ -92,8 +92,8 @@ class Clusters:
         h, log_weight = groups.field_windows(self._weight.h, B, y, width=0.7 / y)
         spins = CopiedWeight(Conjugates(0, 0, self.hats.D - B), y, (h, self._weight.outer))
         cluster = Tilted(1, spins.outer, log_weight, spins.log_norm)
-        gap = cluster.mean(cluster.variance(spins.within(spins.S / y)))  # q1 − q0
-        c = max(cluster.mean(cluster.within(spins.chi)) - at.one_minus_q1, 0) / y  # q_c − q1
+        gap = cluster.mean(cluster.variance(spins.within(spins.S / y)))  # r − q0
+        c = max(cluster.mean(cluster.within(spins.chi)) - at.one_minus_q1, 0) / y  # q1 − r
 
         v = at.one_minus_q1
         omega, where, log_weight = groups.windows(student, example.centres, gap, v + y * c, y, 1.4)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from symperceptron.channel import Channels
@@ -14,7 +15,7 @@ from symperceptron.numerics import Floats
 from symperceptron.numerics.roots import zeros
 from symperceptron.theory import coupled
 from symperceptron.theory.branches import theories
-from symperceptron.theory.branches.coupled import paramagnet_point, trace_branch, trace_paramagnet
+from symperceptron.theory.branches.coupled import paramagnet_at, trace_branch, trace_paramagnet
 from symperceptron.theory.branches.curve import Curve, Piece
 from symperceptron.theory.phases import competition, phase
 from symperceptron.theory.phases.phase import Curved, Phase
@@ -31,22 +32,13 @@ class Obstacle(NamedTuple):
     known_up_to: float
 
 
-class _Margins(NamedTuple):
-    """α in the paramagnet, and how well it resists a small R and a small q0 there."""
-
-    alpha: float
-    signal: float
-    glass: float
-
-
 @lru_cache(maxsize=64)
-def _margins(copies: Copies | Model, t: float) -> _Margins:
+def _margins(copies: Copies | Model, t: float) -> tuple[float, float]:
+    """How well the paramagnet resists a small R, and a small q0."""
     model, y, J = unpacked(copies)
     channels = Channels.of(model)
-    point = paramagnet_point(channels, y, J, t)
-    found = coupled.saddle(point, J)[0]
-    gain = found.alpha * coupled.signal_gain(channels, point)
-    return _Margins(found.alpha.item(), 1 - gain.item(), found.replicon.item())
+    point, found = paramagnet_at(channels, y, J, t)
+    return 1 - found.alpha.item() * coupled.signal_gain(channels, point), found.replicon.item()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,24 +51,20 @@ class CoupledParamagnet(Curved):
         return Channels.of(unpacked(self.model)[0]).has_paramagnet and super().has_state(alpha)
 
     def resists(self, t: Floats, found: Saddles) -> ArrayLike:
-        return [self.piece.rising and _margins(self.model, x).signal > -1e-8 for x in t]
+        return [self.piece.rising and _margins(self.model, x)[0] > -1e-8 for x in t]
 
 
 def _paramagnet(copies: Copies, curve: Curve, piece: Piece) -> tuple[CoupledParamagnet, float]:
     """A piece, with the span on which it is stable, and the t at which that ends."""
-
-    def margin(t: float) -> float:
-        return min(_margins(copies, t).signal, _margins(copies, t).glass)
-
     first, last = max(piece.t[0], curve.t[0]), piece.t[1]
     if not Channels.of(copies.model).has_paramagnet:
         t, end = _NO_EXAMPLES, piece.alpha[0]
-    elif not piece.rising or margin(first) < 0:
+    elif not piece.rising or min(_margins(copies, first)) < 0:
         t, end = first, piece.alpha[0]
     else:
         between = curve.t[(first < curve.t) & (curve.t < last)][2::3]
-        t = next(zeros(margin, [first, *between, last]), last)
-        end = _margins(copies, t).alpha if t < last else piece.alpha[1]
+        t = next(zeros(lambda t: min(_margins(copies, t)), [first, *between, last]), last)
+        end = curve.saddles(np.array([t])).alpha.item() if t < last else piece.alpha[1]
     span = piece.alpha[0], end
     return CoupledParamagnet(copies, "paramagnet", span, curve, piece, None, end > span[0]), t
 
@@ -88,17 +76,18 @@ def phases(copies: Copies) -> tuple[list[Phase], Obstacle | None]:
     soft, curve = theories.melts(channels.student), trace_paramagnet(channels, y, J)
     (first, t), *later = (_paramagnet(copies, curve, piece) for piece in curve.pieces)
     found: list[Phase] = [first, *(paramagnet for paramagnet, _ in later)]
-    end, margins = first.span[1], _margins(copies, t)
-    glassy = channels.has_paramagnet and t < first.piece.t[1] and margins.glass < margins.signal
+    end, (signal, glass) = first.span[1], _margins(copies, t)
+    glassy = channels.has_paramagnet and t < first.piece.t[1] and glass < signal
 
     if t < first.piece.t[1] and not glassy:
-        branch, stable = trace_branch(channels, J, paramagnet_point(channels, y, J, t), end)
+        branch, stable = trace_branch(channels, J, paramagnet_at(channels, y, J, t)[0], end)
         pieces = zip(phase.pieces("correlated", branch, first), stable, strict=True)
-        found += [replace(piece, attracts=holds) for piece, holds in pieces]
+        correlated = [replace(piece, attracts=holds) for piece, holds in pieces]
+        found += correlated
         # A soft cost can have a second paramagnet, nearly locked, with a branch of its own.
         if not soft or (branch.melts and not any(p.competes for p, _ in later)):
             return found + _locked_phases(copies), None
-        ends = (p.span[1] for p in found if p.competes and p.span[1] < math.inf)
+        ends = [end, *(piece.span[1] for piece in correlated if piece.competes)]
         end = first.piece.alpha[1] if branch.melts else max(ends)
 
     # The locked states of a step stand in for the missing branch. A melted teacher has no stand-in,
