@@ -4,7 +4,6 @@ import inspect
 import math
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +13,7 @@ from symperceptron import Model
 from symperceptron.cli import main
 from symperceptron.simulation import Instance, amp, effective_model, exact
 from symperceptron.sweep import settings, sweep
-from symperceptron.sweep.methods import METHODS
+from symperceptron.sweep.methods import COLUMNS
 from symperceptron.sweep.runs import task_of
 from symperceptron.sweep.settings import REQUIRED, SETTINGS, SIMULATIONS, SWEEPS, flag
 
@@ -48,11 +47,8 @@ def test_the_defaults_are_those_of_the_functions():
     assert own == {name: parameters[name].default for name in own} != {}
 
 
-def test_one_row_gives_a_setting_its_flag_its_check_its_use_and_its_column(
-    tmp_path, monkeypatch, capsys
-):
-    unlisted = METHODS["amp"].columns.replace("tolerance", "")
-    monkeypatch.setitem(METHODS, "amp", replace(METHODS["amp"], columns=unlisted))
+def test_one_row_gives_a_setting_its_flag_its_check_its_use_and_its_column(tmp_path, capsys):
+    assert "tolerance" not in COLUMNS["amp"]
     line = f"sweep amp --kappas 1.5 --sizes 196 --alphas 1 --workers 1 -o {tmp_path / 'a.csv'}"
     assert main([*line.split(), "--tolerance", "1"]) == 2
     assert "tolerance must be a number from 1e-14 to 0.1" in capsys.readouterr().err

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,7 @@ from symperceptron import Model, Potential, simulation
 from symperceptron.cli import main
 from symperceptron.simulation import Instance, amp, effective_kappa, exact, metropolis
 from symperceptron.sweep import sweep, tasks, workers
-from symperceptron.sweep.ledger import Ledger
+from symperceptron.sweep.ledger import open_ledger
 from symperceptron.sweep.methods import METHODS
 
 # 4/3 is an effective margin at N = 9, so that no note says that it moved.
@@ -159,7 +158,7 @@ def test_other_results_are_announced_once_and_the_old_rows_stay(output, monkeypa
     sweep("exact", output, **SMALL | {"alphas": [1, 2, 3]})
     assert not caplog.messages
     monkeypatch.setattr(symperceptron, "__version__", "9.0")
-    monkeypatch.setitem(METHODS, "exact", replace(METHODS["exact"], results_number=99))
+    monkeypatch.setitem(METHODS, "exact", METHODS["exact"]._replace(results_number=99))
     for _ in range(2):
         new = sweep("exact", output, **SMALL | {"alphas": [1, 2, 3, 4]})
     (notice,) = caplog.messages
@@ -310,7 +309,8 @@ def test_a_file_that_cannot_grow_is_named_with_the_cause(output, kilobytes):
     line = "exact --kappas 0.5 --sizes 4 --alphas 1 --seeds 0:149 --workers 1 --quiet"
     result = under_limit("RLIMIT_FSIZE", 1024 * kilobytes, line, output)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
-    assert f"cannot write {output}.sqlite: File too large" in result.stderr
+    assert f"cannot write {output}.sqlite" in result.stderr
+    assert "ulimit -f" in result.stderr
     assert command(line, "-o", output) == 0
 
 
@@ -342,7 +342,7 @@ def test_memory_bounds_the_workers_but_not_a_finished_sweep(output, monkeypatch)
 
 
 def test_two_sweeps_cannot_share_an_output(output):
-    with closing(Ledger(output)), pytest.raises(ValueError, match="another sweep"):
+    with open_ledger(output), pytest.raises(ValueError, match="another sweep"):
         sweep("exact", output, **SMALL)
 
 

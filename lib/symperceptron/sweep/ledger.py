@@ -1,14 +1,17 @@
 """The record from which a sweep resumes, and the table that is written from it."""
 
 import csv
-import hashlib
 import json
 import sqlite3
-import tempfile
 import uuid
 import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from symperceptron.sweep.methods import Row, Task
 from symperceptron.sweep.settings import defaults
@@ -17,22 +20,39 @@ from symperceptron.sweep.tasks import Outcome, as_text, key, stamp
 FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"SymP")
-_FIRST_SCHEMA = (
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    "CREATE TABLE outcomes (task TEXT PRIMARY KEY, code TEXT NOT NULL, outcome TEXT NOT NULL)",
-    "CREATE TABLE tables_written (sha256 TEXT PRIMARY KEY)",
-)
-_LATER_SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS checksums (crc32 INTEGER PRIMARY KEY)",
-    "CREATE TABLE IF NOT EXISTS notices (results_number INTEGER PRIMARY KEY)",
+_TABLES = (
+    "outcomes (task TEXT PRIMARY KEY, code TEXT NOT NULL, outcome TEXT NOT NULL)",
+    "tables_written (sha256 TEXT PRIMARY KEY)",
+    "checksums (crc32 INTEGER PRIMARY KEY)",
+    "notices (results_number INTEGER PRIMARY KEY)",
 )
 _WITHOUT_CHECKSUMS = "0.1.0+"
+_RESUME = "Check the free space, your quota and `ulimit -f`, and run again to resume"
 
 
 def record_path(table: Path) -> Path:
     """Where the record of a table lies."""
     return Path(f"{table}.sqlite")
+
+
+@contextmanager
+def open_ledger(table: Path) -> Iterator["Ledger"]:
+    """The record of this table, which is made if there is neither."""
+    path = record_path(table)
+    try:
+        if table.is_dir():
+            raise ValueError(f"the output must be a file, and {table} is a directory")
+        if table.exists() and not path.exists():
+            raise ValueError(
+                f"{table} has no record {path.name} beside it, so it may not be a sweep's: "
+                "move it, or choose another output"
+            )
+        table.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(path, timeout=0, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        raise ValueError(f"cannot write {path}: {error}") from None
+    with closing(database):
+        yield Ledger(table, database)
 
 
 class Ledger:
@@ -42,48 +62,25 @@ class Ledger:
     written before the first `commit`, so that a sweep that is refused changes nothing.
     """
 
-    def __init__(self, table: Path) -> None:
-        self.table, self.path = table, record_path(table)
-        try:
-            if table.is_dir():
-                raise ValueError(f"the output must be a file, and {table} is a directory")
-            if table.exists() and not self.path.exists():
-                raise ValueError(
-                    f"{table} has no record {self.path.name} beside it, so it may not be a "
-                    "sweep's: move it, or choose another output"
-                )
-            table.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(self.path, timeout=0, isolation_level=None)
-        except (OSError, sqlite3.Error) as error:
-            raise ValueError(f"cannot write {self.path}: {error}") from None
-        try:
-            self._claim()
-        except BaseException:
-            self.close()
-            raise
-
-    def _claim(self) -> None:
+    def __init__(self, table: Path, database: sqlite3.Connection) -> None:
+        self.table, self.path, self._database = table, record_path(table), database
         self._execute("PRAGMA locking_mode = EXCLUSIVE")
         self._execute("BEGIN EXCLUSIVE")
-        size = self.path.stat().st_size
-        if size == 0 and self.table.exists():
-            raise self._damaged("it is empty")
-        for statement in _FIRST_SCHEMA if size == 0 else ():
-            self._execute(statement)
-        if self._pragma("application_id") != _APPLICATION_ID:
+        if (size := self.path.stat().st_size) == 0 and not table.exists():
+            self._execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self._execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        if self._first("PRAGMA application_id") != _APPLICATION_ID:
             raise self._damaged("it is not the record of a sweep")
-        if (version := self._pragma("user_version")) != FORMAT_VERSION:
+        if (version := self._first("PRAGMA user_version")) != FORMAT_VERSION:
             raise ValueError(
                 f"{self.path} has format version {version}, and this symperceptron reads "
                 f"version {FORMAT_VERSION}: upgrade it, or choose another output"
             )
-        if size % self._pragma("page_size"):
-            raise self._damaged("it has been cut short or added to")
-        if self._pragma("integrity_check(1)") != "ok":
-            raise self._damaged("it fails SQLite's integrity check")
-        for statement in _LATER_SCHEMA:
-            self._execute(statement)
-        self.refuse_other_table(self.table)
+        if size % self._first("PRAGMA page_size") or self._first("PRAGMA integrity_check") != "ok":
+            raise self._damaged("it fails SQLite's checks")
+        for definition in _TABLES:
+            self._execute(f"CREATE TABLE IF NOT EXISTS {definition}")
+        self.refuse_other_table(table)
 
     def finished(self, tasks: list[Task]) -> dict[int, Outcome]:
         """The rows of each finished task, by its number. Refuses to drop other work."""
@@ -108,10 +105,10 @@ class Ledger:
             finished[numbers[name]] = rows
         return finished
 
-    def confirm(self, text: str) -> None:
-        """Refuse to go on unless ``text``, made from the record, has every result in the table."""
+    def confirm(self, rows: pd.DataFrame) -> None:
+        """Refuse to go on unless these rows, from the record, have every result in the table."""
         then = csv.DictReader(self.table.read_text(encoding="utf-8").splitlines())
-        now = csv.DictReader(text.splitlines())
+        now = csv.DictReader(rows.to_csv(index=False).splitlines())
         shared = set(then.fieldnames or ()) & set(now.fieldnames or ())
         kept = {hash(tuple(map(row.get, shared))) for row in now}
         results = (hash(tuple(map(row.get, shared))) for row in then if row["status"] == "ok")
@@ -126,7 +123,7 @@ class Ledger:
     def is_news(self, library: str) -> bool:
         """Whether this is the first time that the library with this stamp asks."""
         self._execute("INSERT OR IGNORE INTO notices VALUES (?)", zlib.crc32(library.encode()))
-        return bool(self._execute("SELECT changes()")[0][0])
+        return bool(self._first("SELECT changes()"))
 
     def commit(self) -> None:
         """Make what has been written so far permanent."""
@@ -142,36 +139,32 @@ class Ledger:
         self._execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?)", *entry)
         self.commit()
 
-    def publish(self, table: Path, text: str) -> None:
+    def publish(self, table: Path, rows: pd.DataFrame) -> None:
         """Replace a table in one step, unless someone else has changed it."""
         self.refuse_other_table(table)
-        content = text.encode()
-        self._execute("INSERT OR IGNORE INTO tables_written VALUES (?)", _digest(content))
+        content = rows.to_csv(index=False, lineterminator="\n").encode()
+        self._execute("REPLACE INTO tables_written VALUES (?)", sha256(content).hexdigest())
         self.commit()
         draft = table.with_name(f".{uuid.uuid4().hex}.csv")
         try:
             draft.write_bytes(content)
             draft.replace(table)
         except OSError as error:
-            raise self._unwritable(table, error.strerror) from None
+            raise OSError(f"cannot write {table}: {error.strerror}. {_RESUME}") from None
         finally:
             draft.unlink(missing_ok=True)
 
-    def close(self) -> None:
-        """Release the lock."""
-        self._database.close()
-
     def refuse_other_table(self, table: Path) -> None:
         """Refuse a path that holds anything but what this sweep once wrote."""
-        ours = {digest for (digest,) in self._execute("SELECT sha256 FROM tables_written")}
-        if table.exists() and not (table.is_file() and _digest(table.read_bytes()) in ours):
+        digest = sha256(table.read_bytes()).hexdigest() if table.is_file() else ""
+        if table.exists() and (digest,) not in self._execute("SELECT sha256 FROM tables_written"):
             raise ValueError(
                 f"{table} was not written by this sweep, or has been edited since: "
                 "move it, or choose another output"
             )
 
-    def _pragma(self, name: str) -> Any:
-        return self._execute(f"PRAGMA {name}")[0][0]
+    def _first(self, query: str) -> Any:
+        return self._execute(query)[0][0]
 
     def _execute(self, statement: str, *values: object) -> list[Any]:
         """Every use of the database goes through here, so that every failure names its cause."""
@@ -182,42 +175,23 @@ class Ledger:
             if kind.startswith("SQLITE_BUSY"):
                 raise ValueError(f"another sweep is writing {self.table}") from None
             if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-                raise self._unwritable(self.path, _why_no_growth(self.path) or error) from None
+                raise OSError(f"cannot write {self.path}: {error}. {_RESUME}") from None
             if kind.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
                 raise ValueError(f"cannot write {self.path}: {error}") from None
             raise self._damaged("SQLite cannot read it") from None
 
     def _damaged(self, why: str) -> ValueError:
+        advice = "Restore it from a copy, delete it to start afresh, or choose another output"
         if self.table.exists():
             advice = (
                 f"{self.table} is untouched, and can still be read. To go on, restore the record "
                 "from a copy, or choose another output for the tasks that the table lacks"
             )
-        else:
-            advice = "Restore it from a copy, delete it to start afresh, or choose another output"
         return ValueError(f"{self.path} is damaged ({why}). {advice}")
-
-    def _unwritable(self, path: Path, cause: object) -> OSError:
-        return OSError(f"cannot write {path}: {cause}. Mend that, and run again to resume")
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _checksum(entry: tuple[str, str, str]) -> int:
     return zlib.crc32("\n".join(entry).encode())
-
-
-def _why_no_growth(path: Path) -> str | None:
-    """SQLite hides the system's reason behind "disk I/O error", so ask the system again."""
-    try:
-        with tempfile.TemporaryFile(dir=path.parent) as probe:
-            probe.seek(path.stat().st_size + 2**16)
-            probe.write(bytes(2**16))
-    except OSError as error:
-        return error.strerror
-    return None
 
 
 def _difference(old: Row, tasks: list[Task]) -> str:

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,23 +20,14 @@ MOVED = (*MARGINS, "rule")  # by `effective_kappa`
 STATUS = ("status", "error", "format_version", "library")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Method:
-    """One kind of task.
-
-    Attributes:
-        solve: Gives the rows of a task.
-        check: Refuses a task before any has run. It gets no α and no seed.
-        results_number: Raise it by hand when a task of this method comes to give other results,
-            beyond the accuracy that the manual states. Users with older rows are then told.
-        columns: Of its table, in the order that stored sweeps have, with spaces between. A new
-            result goes last. A new setting follows by itself.
-    """
+class Method(NamedTuple):
+    """One kind of task."""
 
     solve: Callable[[Task], list[Row]]
-    check: Callable[[Task], object]
+    check: Callable[[Task], object]  # refuses a task before any has run; it gets no α and no seed
+    # Raise it by hand when a task comes to give other results, beyond the accuracy that the manual
+    # states. Users with older rows are then told.
     results_number: int
-    columns: str
 
 
 def moves_margins(task: Task) -> bool:
@@ -56,13 +46,15 @@ def students_of(task: Task) -> Model | Copies:
     return coupled(model_of(task), task.get("count"), task.get("coupling"))
 
 
-def _problem(task: Task) -> tuple["simulation.Instance", Model, Row]:
+def _simulate(task: Task, **options: Any) -> Row:
+    """The fields of a simulation's result, with the size and the model that it really had."""
     model = model_of(task)
     instance = simulation.Instance.sample(
         model, n=task["n"], alpha=task["alpha"], rng=task["seed"], patterns=task["patterns"]
     )
+    result = getattr(simulation, task["method"])(instance, students_of(task), **options)
     margins = {f"simulated_{name}": getattr(model, name) for name in MOVED}
-    return instance, model, {"m": instance.m, **margins}
+    return {"m": instance.m, **margins, **vars(result)}
 
 
 def _check_exact(task: Task) -> None:
@@ -75,43 +67,28 @@ def _check_theory(task: Task) -> None:
     check_supported(students_of(task), task.get("theory", "glass"))
 
 
-def _exact(task: Task) -> list[Row]:
-    instance, _, row = _problem(task)
-    return [vars(simulation.exact(instance, students_of(task))) | row]
-
-
 def _amp(task: Task) -> list[Row]:
-    instance, model, row = _problem(task)
     options = {s.name: task[s.name] for s in settings_of("amp") if s.methods == ["amp"]}
-    estimate = simulation.amp(instance, model, rng=task["seed"], **options)
-    return [vars(estimate) | row | {"iterations_run": estimate.iterations}]
+    row = _simulate(task, rng=task["seed"], **options)
+    return [row | {"iterations_run": row["iterations"]}]
 
 
 def _metropolis(task: Task) -> list[Row]:
-    instance, model, row = _problem(task)
-    first = model.temperature if task["anneal_from"] is None else task["anneal_from"]
-    schedule = np.linspace(first, model.temperature, task["sweeps"])
-    chain = simulation.metropolis(
-        instance, students_of(task), schedule=schedule, start=task["start"], rng=task["seed"]
-    )
-    late = chain.history.iloc[task["sweeps"] // 2 :]
-    means = {f"mean_{name}": float(late[name].mean()) for name in late}
-    return [vars(chain) | row | {"mean_q1": None} | means]
+    first = task["temperature"] if task["anneal_from"] is None else task["anneal_from"]
+    schedule = np.linspace(first, task["temperature"], task["sweeps"])
+    row = _simulate(task, schedule=schedule, start=task["start"], rng=task["seed"])
+    late = row["history"].iloc[task["sweeps"] // 2 :]
+    return [row | {"mean_q1": None} | {f"mean_{name}": float(late[name].mean()) for name in late}]
 
 
 def _thresholds(task: Task) -> list[Row]:
     found = theory.thresholds(students_of(task), theory=task["theory"])
-    events = [
-        ("onset", found.onset),
-        *(("first_order", alpha) for alpha in found.first_order),
-        *(("fold", alpha) for alpha in found.folds),
-        *([] if found.spinodal is None else [("spinodal", found.spinodal)]),
-    ]
+    alphas = {"onset": [found.onset], "first_order": found.first_order, "fold": found.folds}
+    alphas["spinodal"] = [] if found.spinodal is None else [found.spinodal]
     # A blank is for rows that were stored without this column.
-    valid_up_to = math.inf if found.valid_up_to is None else float(found.valid_up_to)
-    shared: Row = {"continuous": bool(found.continuous), "valid_up_to": valid_up_to}
-    shared |= {"obstacle": found.obstacle, "obstacle_alpha": found.obstacle_alpha}
-    return [{"threshold": name, "alpha": float(alpha), **shared} for name, alpha in events]
+    valid_up_to = math.inf if found.valid_up_to is None else found.valid_up_to
+    shared = vars(found) | {"continuous": bool(found.continuous), "valid_up_to": valid_up_to}
+    return [shared | {"threshold": name, "alpha": a} for name in alphas for a in alphas[name]]
 
 
 def _states(task: Task) -> list[Row]:
@@ -129,56 +106,35 @@ def _glass(task: Task) -> list[Row]:
 
 
 METHODS = {
-    "exact": Method(
-        solve=_exact,
-        check=_check_exact,
-        results_number=1,
-        columns="""method kappa temperature potential effective_kappa n alpha seed simulated_kappa m
-            free_entropy energy entropy overlap status error format_version library
-            simulated_student_kappa q1 rule noise student_kappa count coupling patterns
-            simulated_rule""",
-    ),
-    "metropolis": Method(
-        solve=_metropolis,
-        check=students_of,
-        results_number=1,
-        columns="""method kappa temperature potential effective_kappa n alpha sweeps anneal_from
-            start seed simulated_kappa m overlap energy errors mean_overlap mean_energy
-            mean_acceptance status error format_version library simulated_student_kappa mean_q1
-            rule noise student_kappa count coupling patterns simulated_rule success found_at
-            autocorrelation_time settled""",
-    ),
-    "amp": Method(
-        solve=_amp,
-        check=model_of,
-        results_number=2,
-        columns="""method kappa temperature potential effective_kappa n alpha iterations damping
-            start seed simulated_kappa m converged iterations_run overlap q errors status error
-            format_version library simulated_student_kappa rule noise student_kappa patterns
-            simulated_rule success found_at tolerance""",
-    ),
-    "thresholds": Method(
-        solve=_thresholds,
-        check=_check_theory,
-        results_number=2,
-        columns="""method kappa temperature potential theory threshold alpha continuous status error
-            format_version library rule noise student_kappa count coupling valid_up_to obstacle
-            obstacle_alpha""",
-    ),
-    "states": Method(
-        solve=_states,
-        check=_check_theory,
-        results_number=2,
-        columns="""method kappa temperature potential theory alpha kind stable equilibrium R q
-            free_entropy energy entropy replicon generalization_error residual q1 vote_overlap
-            vote_error status error format_version library rule noise student_kappa count coupling
-            valid""",
-    ),
-    "glass": Method(
-        solve=_glass,
-        check=_check_theory,
-        results_number=2,
-        columns="""method kappa temperature potential transition state alpha q1 status error
-            format_version library rule noise student_kappa count coupling""",
-    ),
+    "exact": Method(lambda task: [_simulate(task)], _check_exact, results_number=1),
+    "metropolis": Method(_metropolis, students_of, results_number=1),
+    "amp": Method(_amp, model_of, results_number=2),
+    "thresholds": Method(_thresholds, _check_theory, results_number=2),
+    "states": Method(_states, _check_theory, results_number=2),
+    "glass": Method(_glass, _check_theory, results_number=2),
+}
+
+# In the order that stored sweeps have. A new result goes last, and a new setting follows by itself.
+COLUMNS = {
+    "exact": """method kappa temperature potential effective_kappa n alpha seed simulated_kappa m
+        free_entropy energy entropy overlap status error format_version library
+        simulated_student_kappa q1 rule noise student_kappa count coupling patterns
+        simulated_rule""",
+    "metropolis": """method kappa temperature potential effective_kappa n alpha sweeps anneal_from
+        start seed simulated_kappa m overlap energy errors mean_overlap mean_energy mean_acceptance
+        status error format_version library simulated_student_kappa mean_q1 rule noise student_kappa
+        count coupling patterns simulated_rule success found_at autocorrelation_time settled""",
+    "amp": """method kappa temperature potential effective_kappa n alpha iterations damping start
+        seed simulated_kappa m converged iterations_run overlap q errors status error format_version
+        library simulated_student_kappa rule noise student_kappa patterns simulated_rule success
+        found_at""",
+    "thresholds": """method kappa temperature potential theory threshold alpha continuous status
+        error format_version library rule noise student_kappa count coupling valid_up_to obstacle
+        obstacle_alpha""",
+    "states": """method kappa temperature potential theory alpha kind stable equilibrium R q
+        free_entropy energy entropy replicon generalization_error residual q1 vote_overlap
+        vote_error status error format_version library rule noise student_kappa count coupling
+        valid""",
+    "glass": """method kappa temperature potential transition state alpha q1 status error
+        format_version library rule noise student_kappa count coupling""",
 }

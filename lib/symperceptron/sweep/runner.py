@@ -11,9 +11,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from symperceptron.sweep.grid import grid
-from symperceptron.sweep.ledger import Ledger, record_path
+from symperceptron.sweep.ledger import Ledger, open_ledger, record_path
 from symperceptron.sweep.margins import moved_margins
-from symperceptron.sweep.tables import as_csv, long_table, wide_table
+from symperceptron.sweep.tables import long_table, wide_table
 from symperceptron.sweep.tasks import Outcome, may_differ, stamp
 from symperceptron.sweep.workers import local_workers, open_pool
 
@@ -68,16 +68,16 @@ def sweep(
     # A sweep that exists needs memory only for what it has left to do, which the pool sees to.
     if scheduler is None and not os.path.exists(record_path(path)):  # noqa: PTH110, never raises
         local_workers(tasks, workers)
-    with open_pool(workers, scheduler) as pool, closing(Ledger(path)) as ledger:
+    with open_pool(workers, scheduler) as pool, open_ledger(path) as ledger:
         if "effective_kappa" in tasks[0].keys() - settings and ledger.has_unmoved_margins():
             tasks = grid(method, settings | {"effective_kappa": False})
         outcomes = ledger.finished(tasks)
         if wide:
             ledger.refuse_other_table(wide)
         if path.exists():
-            ledger.confirm(as_csv(long_table(tasks, outcomes)))
+            ledger.confirm(long_table(tasks, outcomes))
         elif outcomes:  # at once, in case the remaining tasks are refused or never end
-            ledger.publish(path, as_csv(long_table(tasks, outcomes)))
+            ledger.publish(path, long_table(tasks, outcomes))
         waiting = {number: task for number, task in enumerate(tasks) if number not in outcomes}
         arriving = pool(waiting, stamp(method))
         _tell_of_other_results(method, outcomes, ledger)
@@ -92,10 +92,9 @@ def sweep(
                     outcomes[number] = outcome
                     bar.update()
         finally:  # an interrupted sweep leaves a table too, with its other tasks pending
-            table = long_table(tasks, outcomes)
-            ledger.publish(path, as_csv(table))
+            ledger.publish(path, table := long_table(tasks, outcomes))
             if wide:
-                ledger.publish(wide, as_csv(wide_table(tasks, outcomes)))
+                ledger.publish(wide, wide_table(tasks, outcomes))
     return table.infer_objects()
 
 

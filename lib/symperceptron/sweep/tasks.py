@@ -7,7 +7,7 @@ from pathlib import Path
 
 import symperceptron
 from symperceptron.model import Potential
-from symperceptron.sweep.methods import METHODS, STATUS, Row, Task
+from symperceptron.sweep.methods import COLUMNS, METHODS, STATUS, Row, Task
 from symperceptron.sweep.settings import defaults
 
 Outcome = list[Row] | str  # the rows of a task, or the reason why it failed
@@ -68,9 +68,8 @@ def attempt(number: int, task: Task, library: str) -> tuple[int, Outcome]:
                 f"this worker has symperceptron {own}, and the sweep {library}: give both the same "
                 "code, and restart whichever was running when it changed"
             )
-        method = METHODS[task["method"]]
-        kept = [name for name in method.columns.split() if name not in (*task, *STATUS)]
-        rows = ({name: row[name] for name in kept} for row in method.solve(task))
+        kept = [name for name in COLUMNS[task["method"]].split() if name not in (*task, *STATUS)]
+        rows = ({name: row[name] for name in kept} for row in METHODS[task["method"]].solve(task))
         return number, [as_text(row) | {"library": own} for row in rows]
     except Exception as error:
         return number, describe(error)
