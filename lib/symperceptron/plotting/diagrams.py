@@ -16,6 +16,7 @@ _DOTS: dict[str, Any] = {"ls": (0, (1, 1.5)), "lw": 1.2, "c": COLORS["fold"]}
 _DASHES: dict[str, Any] = {"ls": (0, (4, 1.5)), "lw": 2.4, "c": COLORS["spinodal"]}
 _ONSET: dict[str, Any] = {"lw": 1.4, "c": COLORS["onset"]}
 _POINT: dict[str, Any] = {"c": "k", "mfc": "w", "ms": 5.5, "zorder": 3}
+_VALID = "the theory is valid up to here"
 _LINES: dict[str, dict[str, Any]] = {
     "fold": _DOTS | {"label": "other spinodals"},
     "appears": _DOTS | {"label": "spinodal: a suboptimal state appears", "c": COLORS["spinodal"]},
@@ -26,12 +27,7 @@ _LINES: dict[str, dict[str, Any]] = {
     "metastable_onset": _ONSET | {"label": "onset, metastable", "ls": (0, (5, 2))},
     "onset": _ONSET | {"label": "second-order (onset)"},
     "first_order": {"label": "first-order (jump)", "lw": 2.3, "c": COLORS["first_order"]},
-    "valid_up_to": {
-        "label": "the theory is valid up to here",
-        "ls": "-.",
-        "c": COLORS["glass"],
-        "lw": 1.4,
-    },
+    "valid_up_to": _ONSET | {"label": _VALID, "ls": "-.", "c": COLORS["glass"]},
 }
 _SHADES = {
     "paramagnet": "#EFEFEF",
@@ -40,8 +36,8 @@ _SHADES = {
     "metastable": "#FCEBC8",
     "teacher": "#DCEDF8",
 }
-_PARTS = ["onset", "metastable_onset", "first_order", "spinodal", "fold", "special"]
-_PARTS += ["negative_entropy", "valid_up_to"]
+_MAIN = ["onset", "first_order", "spinodal", "valid_up_to"]  # the lines that the view must hold
+_PARTS = [*_MAIN, "metastable_onset", "fold", "special", "negative_entropy"]
 _AXES = ["kappa", "temperature", "noise"]
 _COLUMNS = ["line", "kind", *_AXES[:2], "alpha", "before", "after", "in_equilibrium", "special"]
 _COLUMNS += ["R_before", "R_after"]
@@ -129,9 +125,7 @@ def _draw_lines(
 
 
 def _alpha_range(table: pd.DataFrame, overlaps: pd.DataFrame | None) -> tuple[float, float]:
-    main = table.loc[
-        table["kind"].isin(["onset", "first_order", "spinodal", "valid_up_to"]), "alpha"
-    ]
+    main = table.loc[table["kind"].isin(_MAIN), "alpha"]
     low, high = 0.7 * main.min(), 1.15 * main.max()
     return (low, high) if high > 0 else (0, 1 if overlaps is None else overlaps["alpha"].max())
 
@@ -169,13 +163,12 @@ def _draw(
         edges = bands[key]
         return fill(edges.index, edges["low"], edges["high"], linewidth=0, gid=key, **style)
 
-    regions = [(names.get(key, key), band(key, facecolor=shade)) for key, shade in shades.items()]
-    hatched = []
+    regions, hatched = [band(key, facecolor=shade) for key, shade in shades.items()], []
     if "negative_entropy" not in omit and bands["negative_entropy"]["low"].count() > 1:
         hatching = {"hatch": "////", "facecolor": "none", "edgecolor": COLORS["entropy"]}
         hatched = [band("negative_entropy", label="negative entropy", **hatching)]
     _draw_lines(axes, table, along, x, y, omit)
-    name_regions(axes, regions, hatched)
+    name_regions(axes, [names.get(key, key) for key in shades], regions, hatched)
 
 
 def plot_diagram(
@@ -213,9 +206,7 @@ def plot_diagram(
         raise ValueError(f"omit may hold {', '.join(map(repr, _PARTS))}, got {omit}")
     names = {"metastable": "metastable\nregime", "melted": "melted\nteacher", **(names or {})}
     # read_csv takes an empty text for a missing number.
-    table = table.assign(
-        special=table["special"].astype(object).where(table["special"].notna(), "")
-    )
+    table = table.assign(special=[text if pd.notna(text) else "" for text in table["special"]])
     along, keys = _path_and_panels(table)
     if overlaps is not None:
         require("overlaps", overlaps, [along, "alpha", "R"], f"branch or alpha_cut, with {along!r}")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PolyCollection
@@ -22,18 +23,15 @@ from scipy import ndimage
 from symperceptron.plotting.style import AXIS_LABELS
 
 _PLACES_PER_EM = 6.65
+_NOTE = " (log scale)"
+
+Areas = Sequence[PolyCollection]
 
 
 class RegionName(Text):
     """A name that finds its place each time it is drawn, unless it has been moved by hand."""
 
-    def __init__(
-        self,
-        name: str,
-        host: Axes,
-        layers: Sequence[PolyCollection],
-        hatched: Sequence[PolyCollection],
-    ) -> None:
+    def __init__(self, name: str, host: Axes, layers: Areas, hatched: Areas) -> None:
         super().__init__(text=name, size="small", ha="center", va="center", in_layout=False)
         self._host, self._hatched = host, hatched
         self.region, self._covers = layers[0], layers[1:]
@@ -47,7 +45,7 @@ class RegionName(Text):
         pen.set_antialiased(False)
         pen.set_linewidth(0)
 
-        def paint(layers: Sequence[PolyCollection], red: int) -> None:
+        def paint(layers: Areas, red: int) -> None:
             for path in (path for layer in layers for path in layer.get_paths()):
                 canvas.draw_path(pen, to_canvas.transform_path(path), Affine2D(), (red, 0, 0))
 
@@ -65,8 +63,7 @@ class RegionName(Text):
             if line.get_linestyle() != "None":
                 canvas.draw_path(pen, path, Affine2D())
             else:
-                dot = Path.unit_rectangle()
-                canvas.draw_markers(pen, dot, Affine2D(), path, Affine2D())
+                canvas.draw_markers(pen, Path.unit_rectangle(), Affine2D(), path, Affine2D())
         clear = np.asarray(canvas.buffer_rgba())[::-1]
         return [(image[..., 0] > 0) & (image[..., 3] > 0) for image in (shown, clear)]
 
@@ -91,9 +88,8 @@ class RegionName(Text):
         for rotation, turned in ((0, size), (90, size[::-1])):
             fits = ndimage.minimum_filter(room, size=turned, mode="constant")
             if fits.any():
-                row, column = np.unravel_index(
-                    np.argmax(ndimage.distance_transform_edt(fits)), fits.shape
-                )
+                depth = ndimage.distance_transform_edt(fits)
+                row, column = np.unravel_index(np.argmax(depth), fits.shape)
                 to_data = (self._host.transData + to_grid).inverted()
                 self.set_position(tuple(to_data.transform((column + 0.5, row + 0.5))))
                 self.set_rotation(rotation)
@@ -108,18 +104,13 @@ class RegionName(Text):
         super().draw(renderer)
 
 
-def name_regions(
-    axes: Axes,
-    regions: Sequence[tuple[str, PolyCollection]],
-    hatched: Sequence[PolyCollection] = (),
-) -> None:
+def name_regions(axes: Axes, names: Sequence[str], regions: Areas, hatched: Areas = ()) -> None:
     """Write each name inside its region, clear of lines, hatching and the regions that follow it.
 
     A region with no room for its name is named in the legend.
     """
-    layers = [region for _, region in regions]
-    for number, (name, _) in enumerate(regions):
-        text = RegionName(name, axes, layers[number:], hatched)
+    for number, name in enumerate(names):
+        text = RegionName(name, axes, regions[number:], hatched)
         axes.add_artist(text)
         text.place()
 
@@ -162,32 +153,28 @@ def name_line(
 
 
 class _ScaleNote(Artist):
-    """Keeps the labels of two axes true to their scales, unless they have been rewritten."""
+    """Keeps the label of an axis true to its scale, unless it has been rewritten."""
 
     zorder = -np.inf
 
-    def __init__(self, host: Axes, labels: Sequence[str]) -> None:
+    def __init__(self, axis: Axis) -> None:
         super().__init__()
-        self._host, self._labels = host, labels
-        self.set_in_layout(False)
+        self._axis, self._plain = axis, axis.get_label_text()
 
     def draw(self, renderer: RendererBase) -> None:
         self.relabel()
 
     def relabel(self) -> None:
-        for axis, plain in zip((self._host.xaxis, self._host.yaxis), self._labels, strict=True):
-            noted = f"{plain} (log scale)"
-            if axis.get_label_text() in (plain, noted):
-                axis.set_label_text(noted if axis.get_scale() == "log" else plain)
+        if self._axis.get_label_text().removesuffix(_NOTE) == self._plain:
+            self._axis.set_label_text(self._plain + _NOTE * (self._axis.get_scale() == "log"))
 
 
 def label_axes(axes: Axes, x: str, y: str) -> None:
     """Label the axes after two columns, and say so whenever one is logarithmic."""
-    labels = [AXIS_LABELS.get(column, column.replace("_", " ")) for column in (x, y)]
-    axes.set(xlabel=labels[0], ylabel=labels[1])
-    note = _ScaleNote(axes, labels)
-    axes.add_artist(note)
-    note.relabel()
+    for axis, column in ((axes.xaxis, x), (axes.yaxis, y)):
+        axis.set_label_text(AXIS_LABELS.get(column, column.replace("_", " ")))
+        axes.add_artist(note := _ScaleNote(axis))
+        note.relabel()
 
 
 def wrap(text: Text, room: float) -> None:

@@ -1,7 +1,6 @@
 """One legend for a whole figure."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,7 +77,7 @@ def legend(figure: Figure, *, columns: int = 3) -> None:
     It has fewer ``columns`` if it would be wider than the figure. At the size of a journal's
     column, the figure grows by the legend's height.
     """
-    _add(figure, partial(_entries, figure), columns, grow=current_size() is COLUMN)
+    _add(figure, lambda: _entries(figure), columns, grow=current_size() is COLUMN)
 
 
 def refit_legend(figure: Figure) -> None:

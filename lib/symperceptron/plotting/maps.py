@@ -27,7 +27,7 @@ def plot_sequence_map(
     temperature_range: tuple[float, float] | None = None,
 ) -> None:
     """Draw the tables of a :func:`~symperceptron.theory.sequence_map`, whole or in part."""
-    place, shaded = ["kappa", "temperature"], []
+    place, shaded = ["kappa", "temperature"], {}
     require("borders", borders, ["segment", "kind", *place], "sequence_map")
     require("regions", regions, ["polygon", "sequence", *place], "sequence_map")
     if regions.empty:
@@ -43,14 +43,11 @@ def plot_sequence_map(
     for sequence, region in sorted(regions.groupby("sequence"), key=lambda pair: len(str(pair[0]))):
         shade = _SHADES.get(str(sequence), "#F6F0B4")
         polygons = [polygon[place].to_numpy() for _, polygon in region.groupby("polygon")]
-        collection = PolyCollection(
-            polygons, facecolor=shade, edgecolor=shade, linewidth=0.4, gid=sequence
-        )
-        axes.add_collection(collection, autolim=False)
-        shaded.append((str(sequence), collection))
+        shaded[str(sequence)] = area = PolyCollection(polygons, color=shade, lw=0.4, gid=sequence)
+        axes.add_collection(area, autolim=False)
     for kind, border in borders.sort_values(["segment", *place]).groupby("kind"):
         label, _, color = SPECIAL_POINTS[str(kind)]
         segments = border[place].to_numpy().reshape(-1, 2, 2)
         broken = np.pad(segments, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
         axes.plot(*broken.T, color=color, solid_capstyle="round", label=label)
-    name_regions(axes, shaded)
+    name_regions(axes, [*shaded], [*shaded.values()])

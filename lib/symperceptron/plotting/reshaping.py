@@ -60,26 +60,11 @@ def _stand_alone(panels: list[Axes], name_places: bool) -> None:
             axes.set_title(title, pad=rise * 72 / axes.figure.dpi if rise > 0 else None)
 
 
-def _resize(figure: Figure, width: float, height: float) -> None:
-    """Break the labels that are too long for that size, and add the legend's room."""
-    figure.set_size_inches(width, height)
-    margin = 0.8 * current_size().scale * figure.dpi  # for the ticks and the label of an axis
-    for axes in _panels(figure):
-        column, row = _lines(_panels(figure), axes)
-        across = figure.bbox.width / (len(row) if _side_by_side(row) else 1)
-        titles = [text for text in axes.get_children() if type(text) is Text]
-        for text in (axes.xaxis.label, *(text for text in titles if text not in axes.texts)):
-            wrap(text, across - margin)
-        wrap(axes.yaxis.label, figure.bbox.height / len(column) - 0.7 * margin)
-    if len(figure.legends) == 1:
-        refit_legend(figure)
-
-
 def stack(figure: Figure, *, name_places: bool = False) -> None:
     """Make a figure as narrow, for the size of its text, as a journal's column.
 
     Its panels go one above the other. With ``name_places``, each title says where its panel was,
-    for a caption that speaks of left and right.
+    for a caption that speaks of left and right. Labels that are then too long are broken.
     """
     scale, panels = current_size().scale, _panels(figure)
     width = COLUMN.single[0] * scale / COLUMN.scale
@@ -94,4 +79,14 @@ def stack(figure: Figure, *, name_places: bool = False) -> None:
     else:
         legends = sum(box.get_window_extent().height for box in figure.legends) / figure.dpi
         height = (figure.get_figheight() - legends) * (width / figure.get_figwidth()) ** 0.6
-    _resize(figure, width, height)
+    figure.set_size_inches(width, height)
+    margin = 0.8 * scale * figure.dpi  # for the ticks and the label of an axis
+    for axes in panels:
+        column, row = _lines(panels, axes)
+        across = figure.bbox.width / (len(row) if _side_by_side(row) else 1)
+        titles = [text for text in axes.get_children() if type(text) is Text]
+        for text in (axes.xaxis.label, *(text for text in titles if text not in axes.texts)):
+            wrap(text, across - margin)
+        wrap(axes.yaxis.label, figure.bbox.height / len(column) - 0.7 * margin)
+    if len(figure.legends) == 1:
+        refit_legend(figure)

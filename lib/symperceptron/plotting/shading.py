@@ -18,14 +18,11 @@ _BAR = "equilibrium overlap $R$"
 
 
 def _first_reached(cut: pd.DataFrame) -> list[float]:
-    """The α at which R first reaches each level, or the end of the cut."""
+    """The α at which R first reaches each level, or the end of the cut. That end comes last."""
     # Near the teacher R is too flat to interpolate, and its inverse tanh is not.
-    cut = cut.assign(height=np.arctanh(cut["R"].clip(upper=1 - 1e-9))).sort_values(
-        ["height", "alpha"]
-    )
-    return list(
-        np.interp(np.arctanh(_LEVELS[:-1]), cut["height"], cut["alpha"], right=cut["alpha"].max())
-    )
+    cut = cut.assign(height=np.arctanh(cut["R"].clip(upper=1 - 1e-9)))
+    cut, end = cut.sort_values(["height", "alpha"]), cut["alpha"].max()
+    return [*np.interp(np.arctanh(_LEVELS[:-1]), cut["height"], cut["alpha"], right=end), end]
 
 
 def shade_overlaps(
@@ -51,7 +48,7 @@ def shade_overlaps(
     edges = {}
     for value, cut in overlaps.groupby(along):
         within = (sides[along] == value) & sides["alpha"].between(*cut["alpha"].agg(["min", "max"]))
-        edges[value] = [*_first_reached(pd.concat([cut, sides[within]])), cut["alpha"].max()]
+        edges[value] = _first_reached(pd.concat([cut, sides[within]]))
     *lows, high = np.transpose(list(edges.values()))
     for level, low, shade in zip(_LEVELS, lows, _SHADES, strict=False):
         fill(list(edges), low, high, facecolor=shade, linewidth=0, gid=f"R > {level}")

@@ -79,6 +79,20 @@ BOOK = Size(1, (6.0, 4.0), wide=7.6, row=2.9, across=2)
 SLIDE = Size(16 / _FONT, (10.0, 6.4), wide=12.8, row=6.4, across=3, tallest=6.4)
 COLUMN = Size(9 / _FONT, (3.4, 2.6), wide=7.0, row=2.2, across=1)
 _SIZES = {"book": BOOK, "slide": SLIDE, "column": COLUMN}
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY]),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": "medium",
+    "figure.constrained_layout.use": True,
+    "font.size": _FONT,
+    "hatch.linewidth": 0.6,
+    "legend.fontsize": "small",
+    "legend.frameon": False,
+    "lines.linewidth": 1.9,
+    "pdf.fonttype": 42,
+}
 # Matplotlib's settings that are lengths in points, and do not follow the font by themselves.
 _LENGTHS = (
     r"^(lines\.(linewidth|markersize|markeredgewidth)|(axes|grid|hatch|patch)\.linewidth"
@@ -100,27 +114,7 @@ def use_style(*, size: str = "book") -> None:
     if not isinstance(size, str) or size not in _SIZES:
         raise ValueError(f"size must be one of {', '.join(map(repr, _SIZES))}, got {size!r}")
     mpl.rcdefaults()
-    mpl.rcParams.update(
-        {
-            "axes.prop_cycle": cycler(
-                color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY]
-            ),
-            "axes.spines.right": False,
-            "axes.spines.top": False,
-            "axes.titlelocation": "left",
-            "axes.titlesize": "medium",
-            "figure.constrained_layout.use": True,
-            "figure.dpi": 100,
-            "figure.facecolor": "white",
-            "figure.figsize": _SIZES[size].single,
-            "font.size": _FONT,
-            "hatch.linewidth": 0.6,
-            "legend.fontsize": "small",
-            "legend.frameon": False,
-            "lines.linewidth": 1.9,
-            "pdf.fonttype": 42,
-        }
-    )
+    mpl.rcParams.update(_STYLE | {"figure.figsize": _SIZES[size].single})
     for name, length in mpl.rcParams.find_all(_LENGTHS).items():
         mpl.rcParams[name] = length * _SIZES[size].scale
 
@@ -142,8 +136,7 @@ def subplots(rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, A
     size = current_size()
     height = size.single[1] if rows == columns == 1 else 0.5 + size.row * rows
     options.setdefault("figsize", size.figsize(columns, height))
-    figure, axes = plt.subplots(rows, columns, **options)
-    return figure, axes
+    return plt.subplots(rows, columns, **options)
 
 
 def panels(count: int, *, extra_height: float = 0.0, **options: Any) -> tuple[Figure, list[Axes]]:
