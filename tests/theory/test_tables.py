@@ -75,6 +75,11 @@ def test_zero_entropy(kappa, expected):
     assert zero[0] == pytest.approx(thresholds(Model(kappa)).first_order[0])
 
 
+def test_at_zero_temperature_the_entropy_vanishes_at_the_jump_even_right_past_the_onset():
+    alphas = phase_diagram([Model(0.8742)]).groupby("kind").alpha.min()
+    assert alphas["zero_entropy"] == pytest.approx(alphas["first_order"], rel=1e-6)
+
+
 @pytest.mark.slow
 def test_a_first_order_line_and_its_folds_end_on_the_critical_point():
     lines = phase_diagram(heated(1.5, "linear", 0.15, 0.25))

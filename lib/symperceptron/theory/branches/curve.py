@@ -129,6 +129,8 @@ class Curve:
             t += np.log(np.abs(wanted / first).clip(1e-17, 1)) / power
         elif piece.t[0] == -np.inf:
             t += (wanted - first).clip(-_UNTRACED, 0)
+        for end, fold in zip(piece.t, piece.alpha, strict=True):
+            t[(alpha == fold) & math.isfinite(end)] = end
         return np.asarray(t)
 
     def locate(self, piece: Piece, alpha: Floats) -> Floats:
@@ -142,10 +144,8 @@ class Curve:
         else:
             proportional = self.trace.height(self.t[0], 1) > 0.5  # if not, R is below 1e-8 already
             safe = np.maximum(wanted, first - (_UNTRACED - 1) * proportional)
-        t = self.estimate(piece, self._unit * np.exp(safe))
-        at_a_fold = np.isin(alpha, piece.alpha) & (alpha != self.onset)
-        t[at_a_fold] = np.where(alpha[at_a_fold] == piece.alpha[0], *piece.t)
-        if (unsolved := (t <= self.top) & ~at_a_fold).any():
+        t = self.estimate(piece, np.where(safe == wanted, alpha, self._unit * np.exp(safe)))
+        if (unsolved := (t <= self.top) & (t != piece.t[0]) & (t != piece.t[1])).any():
             t[unsolved] = self._solve(piece, safe[unsolved], t[unsolved])
         if self.onset and (tiny := safe != wanted).any():  # on from there as a power law
             above = self._height(self.saddles(t[tiny] + 0.5).alpha)

@@ -1,11 +1,10 @@
 """Phase diagrams: the thresholds of many models, joined into lines."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,106 +16,91 @@ from symperceptron.theory.diagrams.special import (
     VARYING,
     SpecialPoint,
     distance,
-    halfway,
     pattern,
     place,
     scan,
 )
-from symperceptron.theory.phases.phase import Curved, Phase, entropies
+from symperceptron.theory.phases.phase import Phase, entropies
 from symperceptron.theory.phases.solution import Solution
 
 _COLUMNS = [
     *("line", "kind", "kappa", "temperature", "alpha", "R_before", "R_after", "before", "after"),
     *("in_equilibrium", "special", "noise", "stable_below", "valid", "varying"),
 ]
+_PLAIN = {"number": 0, "in_equilibrium": False, "special": "", "stable_below": True, "valid": True}
+_TIP = 2e-3  # how closely a line that ends in no special point is followed, as a relative distance
 
-_TRANSITIONS = ("onset", "first_order", "fold", "spinodal")
-
-
-class _Mark(NamedTuple):
-    """One model's point on one line of the diagram."""
-
-    kind: str
-    number: int
-    alpha: float
-    R_before: float
-    R_after: float
-    before: str
-    after: str
-    in_equilibrium: bool
-    stable_below: bool = True
-    valid: bool = True
+_Row = dict[str, Any]
 
 
-def _negative_stretch(solution: Solution, phase: Phase) -> list[tuple[float, float]]:
+def _row(kind: str, alpha: float, *states: tuple[str, float], **columns: Any) -> _Row:
+    """A point of a line, with the kind and the R of the states before and after it."""
+    (before, R_before), (after, R_after) = states[0], states[-1]
+    meeting = {"before": before, "after": after, "R_before": R_before, "R_after": R_after}
+    return _PLAIN | {"kind": kind, "alpha": alpha} | meeting | columns
+
+
+def _negative_stretch(phase: Phase) -> list[tuple[float, float]]:
     """α and R at the two ends of the part of a stable phase that has negative entropy."""
-    if not isinstance(phase, Curved):  # the entropy of the paramagnet falls linearly from ln 2
-        end = phase.span[1] if phase.span[1] < math.inf else LARGEST_ALPHA
-        entropy = phase.state(end).entropy if phase is solution.paramagnet else 0
-        return [(end / (1 - entropy / math.log(2)), 0.0), (end, 0.0)] if entropy < 0 else []
-    curve, (low, high) = phase.curve, phase.piece.t
 
-    def entropy_at(t: float) -> float:
-        return entropies(phase.model, curve.interpolate(np.array([t])))[1].item()
+    def entropy(alpha: float) -> float:
+        return entropies(phase.model, phase.estimate(np.array([alpha])))[1].item()
 
-    # The entropy of a melted teacher is that of a few free flips.
-    if high == math.inf or entropy_at(high) >= 0:
+    low, high = np.minimum(phase.span, LARGEST_ALPHA)
+    # A teacher has no entropy, or, if it melts, that of a few free flips.
+    if (phase.span[1] == math.inf and phase.kind != "paramagnet") or entropy(high) >= 0:
         return []
-    t = np.linspace(high, max(low, curve.t[0]), 12).tolist()
-    ends = curve.interpolate(np.array([next(zeros(entropy_at, t, 1e-9), t[-1]), high]))
-    return [(ends.alpha[0], ends.R[0]), (phase.span[1], ends.R[1])]
+    ends = np.array([next(zeros(entropy, np.linspace(high, low, 12), 1e-9), low), high])
+    return list(zip(ends, phase.estimate(ends, exact=True).R, strict=True))
 
 
 @lru_cache(maxsize=256)
-def _negative_entropy(solution: Solution) -> list[_Mark]:
-    """The least and the largest α at which a locally stable state has negative entropy."""
-    ends = [end for phase in solution.phases for end in _negative_stretch(solution, phase)]
-    marks = []
-    if ends:
-        for kind, (alpha, R) in (("zero_entropy", min(ends)), ("negative_entropy_end", max(ends))):
-            state = "correlated" if R > 0 else "paramagnet"
-            valid = kind == "zero_entropy"
-            marks.append(_Mark(kind, 0, alpha, R, R, state, state, False, valid=valid))
-    return marks
-
-
-def _marks(solution: Solution) -> list[_Mark]:
-    found, marks = solution.thresholds, []
-    learns_smoothly = any(c.continuous and c.after in solution.branch for c in solution.changes)
-    for event in found.transitions:
-        first, last = event.states[0], event.states[-1]
-        numbers = {"onset": [found.onset], "first_order": found.first_order, "fold": found.folds}
-        wins = event.kind == "first_order" or (event.kind == "onset" and learns_smoothly)
-        number = numbers[event.kind].index(event.alpha)
-        mark = _Mark(event.kind, number, event.alpha, first.R, last.R, first.kind, last.kind, wins)
-        born = event.kind == "fold" and not solution.curve.pieces[number].rising
-        mark = mark._replace(valid=first.valid and last.valid)
-        marks.append(mark._replace(stable_below=not born))
-        if event.alpha == found.spinodal and event.kind != "first_order":
-            marks.append(mark._replace(kind="spinodal", number=0, in_equilibrium=False))
-    if (alpha := found.valid_up_to) is not None:
+def _limits(solution: Solution) -> list[_Row]:
+    """``valid_up_to``, and the least and the largest α of a stable state with negative entropy."""
+    rows = []
+    if (alpha := solution.valid_up_to) is not None:
         last = solution.winner(alpha).state(alpha)
-        marks.append(_Mark("valid_up_to", 0, alpha, last.R, last.R, last.kind, last.kind, False))
-    return [*marks, *_negative_entropy(solution)]
+        rows.append(_row("valid_up_to", alpha, (last.kind, last.R)))
+    if ends := [end for phase in solution.phases for end in _negative_stretch(phase)]:
+        for kind, (alpha, R) in (("zero_entropy", min(ends)), ("negative_entropy_end", max(ends))):
+            state = "correlated" if R > 0 else "paramagnet", R
+            rows.append(_row(kind, alpha, state, valid=kind == "zero_entropy"))
+    return rows
 
 
-def _to_the_tip(first: Solution, second: Solution, steps: int = 6) -> list[Solution]:
-    """More solutions between two, if the negative entropy or ``valid_up_to`` ends between them."""
-    same = bool(_negative_entropy(first)) == bool(_negative_entropy(second))
-    same &= (first.valid_up_to is None) == (second.valid_up_to is None)
-    if same or steps == 0 or distance(first, second) == 0:
+def _no_tip_between(first: Solution, second: Solution) -> bool:
+    kinds, other_kinds = ({row["kind"] for row in _limits(end)} for end in (first, second))
+    return kinds == other_kinds or distance(first, second) < _TIP
+
+
+def _transitions(solution: Solution) -> list[_Row]:
+    found, rows = solution.thresholds, []
+    learns_smoothly = any(c.continuous and c.after in solution.branch for c in solution.changes)
+    of_kind = {"onset": [found.onset], "first_order": found.first_order, "fold": found.folds}
+    for event in found.transitions:
+        row = _row(event.kind, event.alpha, *((state.kind, state.R) for state in event.states))
+        row["number"] = number = of_kind[event.kind].index(event.alpha)
+        row["valid"] = all(state.valid for state in event.states)
+        rows.append(
+            row
+            | {"in_equilibrium": learns_smoothly if event.kind == "onset" else event.kind != "fold"}
+            | {"stable_below": event.kind != "fold" or solution.curve.pieces[number].rising}
+        )
+        if event.alpha == found.spinodal and event.kind != "first_order":
+            rows.append(row | {"kind": "spinodal", "number": 0})
+    return rows
+
+
+def _end_on(point: SpecialPoint | None, row: _Row) -> list[_Row]:
+    """The special point beside a row, as one more row of its line, if the line runs into it."""
+    if not point or abs(row["alpha"] / point.alpha - 1) > 3e-3:
         return []
-    middle = halfway(first, second)
-    return [*_to_the_tip(first, middle, steps - 1), middle, *_to_the_tip(middle, second, steps - 1)]
-
-
-def _ends_at(mark: _Mark, point: SpecialPoint) -> bool:
-    """Whether the line of a mark, right beside a special point, runs into that point."""
-    if abs(mark.alpha / point.alpha - 1) > 3e-3 or mark.kind not in _TRANSITIONS:
-        return False
+    end = row | {name: getattr(point, name) for name in (*VARYING, "alpha")}
+    end["special"] = point.kind
     if point.kind in ("triple", "onset_end"):
-        return mark.kind in ("onset", "first_order")
-    return max(abs(mark.R_before - point.R), abs(mark.R_after - point.R)) < 0.1
+        return [end] if row["kind"] in ("onset", "first_order") else []
+    close = max(abs(row["R_before"] - point.R), abs(row["R_after"] - point.R)) < 0.1
+    return [end | {"R_before": point.R, "R_after": point.R}] if close else []
 
 
 def phase_diagram(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFrame:
@@ -143,33 +127,15 @@ def phase_diagram(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFram
         >>> lines[lines.kind == "first_order"].alpha.round(4).tolist()
         [1.6363, 1.8787]
     """
-    steps = scan(models, theory)
-    path = steps[:1]
-    for first, second in pairwise(steps):
-        if isinstance(first, Solution) and isinstance(second, Solution):
-            path += _to_the_tip(first, second)
-        path.append(second)
-
-    rows, lines = [], Counter[str]()  # for each kind, how often its lines have been broken
-    for index, step in enumerate(path):
-        if isinstance(step, SpecialPoint):
-            continue
-        marks, neighbours = _marks(step), path[max(index - 1, 0) : index + 2]
-        previous = neighbours[0]
-        same = isinstance(previous, Solution) and pattern(previous) == pattern(step)
-        going_on = {mark.kind for mark in marks if same}
-        lines.update({mark.kind for mark in marks} - going_on)
-        for mark in marks:
-            line = {"stretch": lines[mark.kind]}
-            for other in neighbours:
-                if other is step:
-                    rows.append(line | place(step) | mark._asdict() | {"special": ""})
-                elif isinstance(other, SpecialPoint) and _ends_at(mark, other):
-                    end = mark._replace(alpha=other.alpha)
-                    if other.kind in ("critical_end", "tricritical"):
-                        end = end._replace(R_before=other.R, R_after=other.R)
-                    where = {name: getattr(other, name) for name in VARYING}
-                    rows.append(line | where | end._asdict() | {"special": other.kind})
+    path, points = scan(models, theory, _no_tip_between)
+    rows, beside = [], pairwise([None, *points, None])
+    # All lines are broken where the pattern changes.
+    for stretch, (_, solutions) in enumerate(groupby(path, lambda step: pattern(step).same)):
+        for solution, (previous, following) in zip(solutions, beside, strict=False):
+            here = place(solution) | {"stretch": stretch}
+            for row in (row | here for row in _transitions(solution)):
+                rows += [*_end_on(previous, row), row, *_end_on(following, row)]
+            rows += [row | here for row in _limits(solution)]
     table = pd.DataFrame(rows)
     table["line"] = table.groupby(["stretch", "kind", "number"], sort=False).ngroup()
     table["varying"] = " ".join(name for name in VARYING if table[name].nunique() > 1)

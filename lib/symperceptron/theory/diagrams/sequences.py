@@ -4,10 +4,10 @@ This is marching squares on a tree of cells. Each border point is a root on a ce
 are split along borders, and further where borders meet, which follows a wedge down to its tip.
 """
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +15,12 @@ import pandas as pd
 
 from symperceptron.inputs import checked, whole
 from symperceptron.model import MARGINS, TEMPERATURES, Model, Potential
-from symperceptron.theory.diagrams.special import distance, identify, jump_overlaps, leaps, sequence
+from symperceptron.theory.diagrams.special import distance, explained, halfway, identify, sequence
 from symperceptron.theory.phases.solution import Solution, solve
 
-_SIDE = 2**20  # lattice steps along the side of a cell of the starting grid
-_WIDEST_BRACKET = 0.06  # relative; interpolating across it errs by about its square
-_Node = tuple[int, int]
-_Place = tuple[float, float]
+_Place = tuple[Any, ...]  # κ and T
+_Shape = tuple[str, list[_Place]]  # its name and its corners
+_Cell = tuple[Solution, ...]  # its four corners, anticlockwise
 
 
 class SequenceMap(NamedTuple):
@@ -44,99 +43,51 @@ class _Crossing(NamedTuple):
     after: str
 
 
-class _Cell(NamedTuple):
-    x: int
-    y: int
-    size: int
-
-    @property
-    def sides(self) -> list[tuple[_Node, _Node]]:
-        x, y, size = self
-        return list(pairwise([(x, y), (x + size, y), (x + size, y + size), (x, y + size), (x, y)]))
-
-    @property
-    def quarters(self) -> list["_Cell"]:
-        half = self.size // 2
-        return [_Cell(self.x + dx, self.y + dy, half) for dx in (0, half) for dy in (0, half)]
-
-
-def _along(axis: list[float], steps: int) -> float:
-    """The value at a lattice position, geometrically between the lines of the starting grid."""
-    line, rest = divmod(steps, _SIDE)
-    return (
-        float(axis[line] * (axis[line + 1] / axis[line]) ** (rest / _SIDE)) if rest else axis[line]
-    )
-
-
 class _Plane:
-    def __init__(self, axes: list[list[float]], model: Model, theory: str) -> None:
-        self._axes, self._model, self._theory = axes, model, theory
-        self.visited: dict[_Node, Solution] = {}
-        self._overlaps: dict[_Node, list[float]] = {}
-        self._identified: dict[tuple[_Node, _Node], tuple[str, _Place] | None] = {}
+    """Cells with a solution at each corner. Sides that were halved are so for both their cells."""
 
-    def place(self, node: _Node) -> _Place:
-        return _along(self._axes[0], node[0]), _along(self._axes[1], node[1])
+    def __init__(self) -> None:
+        self.middles: dict[frozenset[Solution], Solution] = {}
 
-    def sequence(self, node: _Node) -> str:
-        if node not in self.visited:
-            kappa, temperature = self.place(node)
-            model = replace(self._model, kappa=kappa, temperature=temperature)
-            self.visited[node] = solve(model, self._theory)
-            self._overlaps[node] = jump_overlaps(self.visited[node])
-        return sequence(self.visited[node])
+    def middle(self, *ends: Solution) -> Solution:
+        if frozenset(ends) not in self.middles:
+            self.middles[frozenset(ends)] = halfway(*ends)
+        return self.middles[frozenset(ends)]
 
-    def crossings(self, start: _Node, end: _Node, bracket: int) -> list[_Crossing]:
-        """The borders met from ``start`` to ``end``. Nodes that neighbours visited count too."""
-        before, after = self.sequence(start), self.sequence(end)
-        middle = ((start[0] + end[0]) // 2, (start[1] + end[1]) // 2)
-        length = abs(start[0] - end[0]) + abs(start[1] - end[1])
-        if middle not in self.visited or length == 1:
-            if before == after:
-                if length <= bracket or not leaps(self._overlaps[start], self._overlaps[end]):
-                    return []
-            elif length <= bracket and (root := self._root(min(start, end), max(start, end))):
-                return [_Crossing(*root, before, after)]
-            elif length == 1:
-                raise RuntimeError(
-                    f"the border near (κ, T) = {self.place(start)} has no known kind"
-                )
-        return [*self.crossings(start, middle, bracket), *self.crossings(middle, end, bracket)]
+    def quarters(self, cell: _Cell) -> list[_Cell]:
+        a, b, c, d = cell
+        ab, bc, cd, da = (self.middle(*side) for side in pairwise([*cell, a]))
+        centre = self.middle(ab, cd)
+        return [(a, ab, centre, da), (da, centre, cd, d), (ab, b, bc, centre), (centre, bc, c, cd)]
 
-    def _root(self, start: _Node, end: _Node) -> tuple[str, _Place] | None:
-        if (start, end) not in self._identified:
-            ends = self.visited[start], self.visited[end]
-            point = identify(*ends) if distance(*ends) < _WIDEST_BRACKET else None
-            self._identified[start, end] = point and (point.kind, (point.kappa, point.temperature))
-        return self._identified[start, end]
+    def crossings(self, start: Solution, end: Solution, bracket: float) -> list[_Crossing]:
+        """The borders met from ``start`` to ``end``."""
+        if frozenset([start, end]) in self.middles or not explained(start, end, sequence, bracket):
+            middle = self.middle(start, end)
+            return [*self.crossings(start, middle, bracket), *self.crossings(middle, end, bracket)]
+        before, after = str(sequence(start).same), str(sequence(end).same)
+        if before == after or not (point := identify(start, end)):
+            return []
+        return [_Crossing(point.kind, (point.kappa, point.temperature), before, after)]
 
     def outline(self, cell: _Cell) -> list[list[_Crossing]]:
-        return [self.crossings(*side, cell.size // 2) for side in cell.sides]
+        """Those on each side of a cell, each bracketed by half of that side or less."""
+        return [self.crossings(*side, 0.6 * distance(*side)) for side in pairwise([*cell, cell[0]])]
+
+    def refined(self, cell: _Cell, depth: int) -> list[_Cell]:
+        """A cell's parts: it is halved ``depth`` times on a border, and more where borders meet."""
+        outline = self.outline(cell)
+        kinds = [crossing.kind for side in outline for crossing in side]
+        one_border = len(kinds) == 2 and kinds[0] == kinds[1] and max(map(len, outline)) == 1
+        if not kinds or depth <= (0 if one_border else -3):
+            return [cell]
+        return [
+            part for quarter in self.quarters(cell) for part in self.refined(quarter, depth - 1)
+        ]
 
 
-def _is_plain(outline: list[list[_Crossing]]) -> bool:
-    """Whether one border of one kind passes from one side of the cell to another."""
-    kinds = [crossing.kind for side in outline for crossing in side]
-    return len(kinds) == 2 and kinds[0] == kinds[1] and max(map(len, outline)) == 1
-
-
-def _leaves(plane: _Plane, cells: list[_Cell], depth: int) -> list[_Cell]:
-    while True:
-        visited, refined = len(plane.visited), []
-        for cell in cells:
-            outline = plane.outline(cell)
-            smallest = _SIDE >> (depth if _is_plain(outline) else depth + 3)
-            refined += cell.quarters if any(outline) and cell.size > smallest else [cell]
-        if refined == cells and visited == len(plane.visited):
-            return cells
-        cells = refined
-
-
-def _shapes(
-    plane: _Plane, cell: _Cell
-) -> tuple[list[list[tuple[str, _Place]]], list[list[tuple[str, _Place]]]]:
-    """A cell's border segments and its polygons, as lists of named places."""
-    outline = plane.outline(cell)
+def _shapes(cell: _Cell, outline: list[list[_Crossing]]) -> tuple[list[_Shape], list[_Shape]]:
+    """A cell's border segments and its polygons."""
     crossings = [crossing for side in outline for crossing in side]
     pairs = Counter(frozenset([crossing.before, crossing.after]) for crossing in crossings)
     # Borders meet in the cell if one of them ends there, or if two of one kind cross.
@@ -144,24 +95,24 @@ def _shapes(
     meet |= len(pairs) > 1 and len({crossing.kind for crossing in crossings}) == 1
     junction = [tuple(np.mean([c.place for c in crossings], axis=0).tolist())] if meet else []
 
-    rims: dict[str, list[_Place]] = {}
-    for (corner, _), side in zip(cell.sides, outline, strict=True):
-        rims.setdefault(plane.sequence(corner), []).append(plane.place(corner))
+    rims = defaultdict(list)
+    for corner, side in zip(cell, outline, strict=True):
+        rims[str(sequence(corner).same)].append((corner.model.kappa, corner.model.temperature))
         for crossing in side:
-            rims.setdefault(crossing.before, []).extend([crossing.place, *junction])
-            rims.setdefault(crossing.after, []).append(crossing.place)
+            rims[crossing.before] += [crossing.place, *junction]
+            rims[crossing.after].append(crossing.place)
     segments = []
     for crossing, following in pairwise([*crossings, *crossings[:1]]):
         # Of two regions, the one with more transitions is the narrow one, and stays in one piece.
         cuts_off = len(pairs) > 1 or len(crossing.before) > len(crossing.after)
         if meet or (cuts_off and following.after == crossing.before):
-            end = junction[0] if meet else following.place
-            segments.append([(crossing.kind, crossing.place), (crossing.kind, end)])
-    return segments, [[(name, place) for place in rim] for name, rim in rims.items()]
+            segments.append((crossing.kind, [crossing.place, *(junction or [following.place])]))
+    return segments, list(rims.items())
 
 
-def _table(shapes: list[list[tuple[str, _Place]]], number: str, name: str) -> pd.DataFrame:
-    rows = [(i, label, *place) for i, shape in enumerate(shapes) for label, place in shape]
+def _table(shapes: Iterable[list[_Shape]], number: str, name: str) -> pd.DataFrame:
+    numbered = enumerate(chain(*shapes))
+    rows = [(i, label, *place) for i, (label, places) in numbered for place in places]
     return pd.DataFrame(rows, columns=[number, name, "kappa", "temperature"])
 
 
@@ -187,20 +138,26 @@ def sequence_map(
             halved three times more.
         **other_fields: Of :class:`~symperceptron.Model`, such as ``noise``.
     """
-    axes = [
-        sorted({checked("kappa", kappa, *MARGINS) for kappa in kappas}),
-        sorted(
-            {checked("temperature", temperature, *TEMPERATURES) for temperature in temperatures}
-        ),
-    ]
-    if min(map(len, axes)) < 2:
+    kappas = sorted({checked("kappa", kappa, *MARGINS) for kappa in kappas})
+    temperatures = sorted({checked("temperature", T, *TEMPERATURES) for T in temperatures})
+    if min(len(kappas), len(temperatures)) < 2:
         raise ValueError("kappas and temperatures must each have at least two different values")
-    depth = whole("depth", depth, 0, 8)
-    corner = Model(axes[0][0], temperature=axes[1][0], potential=potential, **other_fields)
-    plane = _Plane(axes, corner, theory)
-    columns, rows = (range(len(axis) - 1) for axis in axes)
-    grid = [_Cell(x * _SIDE, y * _SIDE, _SIDE) for x in columns for y in rows]
-    shapes = [_shapes(plane, cell) for cell in _leaves(plane, grid, depth)]
-    borders = _table([s for segments, _ in shapes for s in segments], "segment", "kind")
-    regions = _table([p for _, polygons in shapes for p in polygons], "polygon", "sequence")
-    return SequenceMap(borders, regions.assign(corner=regions.groupby("polygon").cumcount()))
+    depth, plane = whole("depth", depth, 0, 8), _Plane()
+
+    @cache
+    def at(kappa: float, T: float) -> Solution:
+        return solve(Model(kappa, temperature=T, potential=potential, **other_fields), theory)
+
+    grid = [
+        (at(left, cold), at(right, cold), at(right, warm), at(left, warm))
+        for left, right in pairwise(kappas)
+        for cold, warm in pairwise(temperatures)
+    ]
+    halved = None
+    while halved != len(plane.middles):  # a side that was halved can show a border to a neighbour
+        halved = len(plane.middles)
+        cells = [part for cell in grid for part in plane.refined(cell, depth)]
+    segments, polygons = zip(*(_shapes(cell, plane.outline(cell)) for cell in cells), strict=True)
+    regions = _table(polygons, "polygon", "sequence")
+    regions["corner"] = regions.groupby("polygon").cumcount()
+    return SequenceMap(_table(segments, "segment", "kind"), regions)

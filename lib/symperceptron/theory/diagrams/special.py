@@ -5,8 +5,9 @@ that changes sign there, which is far more accurate than the last bracket.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import fields, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,9 +24,8 @@ from symperceptron.theory.results import State
 
 VARYING = ("kappa", "temperature", "noise")  # the fields that may change along a path
 
-_BRACKET = 3e-4  # relative; interpolating across it errs by its square
-_OVERSHOOT = 1e-2
-_NARROWEST = 1e-8
+# Relative distances between two models. Interpolating between them errs by about the square.
+_NARROWEST, _BRACKET, _WIDEST = 1e-8, 3e-4, 0.06
 _LEAP = 0.1  # of R at a fold or a jump between neighbours: something may lie between them
 
 
@@ -42,8 +42,11 @@ class SpecialPoint(NamedTuple):
     valid: bool
 
 
-# A quantity that vanishes at a special point, and the state at that point.
-_Gauge = tuple[float, State]
+class Pattern(NamedTuple):
+    """What stays the ``same`` between two special points, and overlaps that change smoothly."""
+
+    same: Hashable
+    overlaps: list[float]
 
 
 def _changes(solution: Solution) -> list[Change]:
@@ -51,108 +54,91 @@ def _changes(solution: Solution) -> list[Change]:
     return [change for change in solution.changes if change.after.kind != "glass"]
 
 
-def _place_of(phase: Phase, solution: Solution) -> int:
+def _index(phase: Phase, solution: Solution) -> int:
     """A phase's index from the end, which a glass before it does not change."""
     return solution.phases.index(phase) - len(solution.phases)
 
 
-def sequence(solution: Solution) -> str:
-    """The transitions that the equilibrium goes through as α grows, such as ``"onset, jump"``."""
-    return ", ".join("onset" if change.continuous else "jump" for change in _changes(solution))
+@lru_cache(maxsize=4096)
+def sequence(solution: Solution) -> Pattern:
+    """The transitions of the equilibrium, such as ``"onset, jump"``, and R beside each jump."""
+    names = ", ".join("onset" if change.continuous else "jump" for change in _changes(solution))
+    sides = (p.estimate(np.array([alpha])) for alpha, *pair in solution.jumps for p in pair)
+    return Pattern(names, [side.R.item() for side in sides])
 
 
-def pattern(solution: Solution) -> tuple[int, ...]:
-    """What stays the same between two special points."""
-    route = [_place_of(change.after, solution) for change in _changes(solution)]
-    return solution.curve.pieces[0].rising, len(solution.curve.pieces), *route
+@lru_cache(maxsize=4096)
+def pattern(solution: Solution) -> Pattern:
+    """The same with the metastable states: the shape of the branch, and R at each fold."""
+    first, *others = solution.curve.pieces
+    folds = solution.curve.interpolate(np.array([piece.t[0] for piece in others]))
+    shape = first.rising, len(others), *(_index(c.after, solution) for c in _changes(solution))
+    return Pattern(shape, [*sequence(solution).overlaps, *folds.R])
 
 
-def jump_overlaps(solution: Solution) -> list[float]:
-    """Roughly, R before and after each jump."""
-    return [p.estimate(np.array([alpha])).R[0] for alpha, *pair in solution.jumps for p in pair]
+# Each gauge gives a quantity that vanishes at a special point, and the state there. ``richer`` is a
+# solution close by, on the side that has more folds or transitions.
 
 
-def _landmarks(solution: Solution) -> list[float]:
-    """Roughly, R at each jump and each fold."""
-    folds = np.array([piece.t[1] for piece in solution.curve.pieces[:-1]])
-    return [*jump_overlaps(solution), *solution.curve.interpolate(folds).R.tolist()]
-
-
-def leaps(first: list[float], second: list[float]) -> bool:
-    """Whether two lists of overlaps are too far apart to be taken for the same lines."""
-    return any(abs(a - b) > _LEAP for a, b in zip(first, second, strict=True))
-
-
-def _tricritical(solution: Solution) -> _Gauge:
+def _onset_curvature(solution: Solution, richer: Solution) -> tuple[float, State]:
     """The coefficient of R̂² in α/onset, by extrapolation to R̂ = 0."""
-    R_hat = np.array([1.5e-3, 3e-3, 4.5e-3])
-    height = np.log(solution.curve.saddles(np.log(R_hat)).alpha / solution.curve.onset)
-    coefficient = float(height / R_hat**2 @ [1.5, -0.6, 0.1])
-    return coefficient, (solution.branch[0].source or solution.paramagnet).state(
-        solution.curve.onset
-    )
+    R_hat, curve = np.array([1.5e-3, 3e-3, 4.5e-3]), solution.curve
+    height = np.log(curve.saddles(np.log(R_hat)).alpha / curve.onset)
+    source = solution.branch[0].source or solution.paramagnet
+    return float(height / R_hat**2 @ [1.5, -0.6, 0.1]), source.state(curve.onset)
 
 
-def _cusp_gauge(richer: Solution) -> Callable[[Solution], _Gauge | None]:
+def _extreme_slope(solution: Solution, richer: Solution) -> tuple[float, State] | None:
     """The extreme slope of α(R̂), at the place where ``richer`` has its smallest loop."""
-    loop = min(richer.curve.pieces[1:-1], key=lambda piece: piece.t[1] - piece.t[0])
-
-    def gauge(solution: Solution) -> _Gauge | None:
-        curve = solution.curve
-        t = curve.trace.zeros(2)
-        t = t[np.argsort(np.abs(t - np.mean(loop.t)))[:1]]
-        if not (t.size and abs(t[0] - np.mean(loop.t)) < 0.3):
-            return None
-        return float(curve.trace.height(t[0], 1)), solution.branch[0].along(t)[0]
-
-    return gauge
+    loop = np.mean(min((piece.t for piece in richer.curve.pieces[1:-1]), key=np.ptp))
+    t = min(solution.curve.trace.zeros(2), key=lambda t: abs(t - loop), default=math.inf)
+    if abs(t - loop) > 0.3:
+        return None
+    return float(solution.curve.trace.height(t, 1)), solution.branch[0].along(np.array([t]))[0]
 
 
-def _merger_gauge(richer: Solution) -> tuple[str, Callable[[Solution], _Gauge | None]]:
-    """The gap between the two changes of ``richer`` that are about to become one."""
+def _gap(solution: Solution, richer: Solution) -> tuple[float, State] | None:
+    """The gap in α between the two changes of ``richer`` that are about to become one."""
     first, second = min(pairwise(_changes(richer)), key=lambda pair: pair[1].alpha - pair[0].alpha)
-    numbers = [_place_of(phase, richer) for phase in (first.before, first.after, second.after)]
-    triple = first in richer.jumps
-
-    def gauge(solution: Solution) -> _Gauge | None:
-        before, middle, after = (solution.phases[number] for number in numbers)
-        alpha = crossing(before, middle)
-        if not after.span[0] < alpha < after.span[1]:
-            return None
-        gap = tie(before, after, alpha, exact=True) - alpha
-        return gap, (middle if triple else before).state(alpha)
-
-    return "triple" if triple else "onset_end", gauge
+    places = (_index(phase, richer) for phase in (first.before, first.after, second.after))
+    before, middle, after = (solution.phases[index] for index in places)
+    alpha = crossing(before, middle)
+    if not after.span[0] < alpha < after.span[1]:
+        return None
+    meeting = before if first.continuous else middle
+    return tie(before, after, alpha, exact=True) - alpha, meeting.state(alpha)
 
 
-def identify(first: Solution, second: Solution) -> SpecialPoint | None:
+@lru_cache(maxsize=4096)
+def identify(*pair: Solution) -> SpecialPoint | None:
     """The special point between two close solutions, if one alone explains how they differ."""
-    poorer, richer = sorted([first, second], key=lambda s: (len(s.curve.pieces), len(_changes(s))))
-    extra_pieces = len(richer.curve.pieces) - len(poorer.curve.pieces)
-    extra_changes = len(_changes(richer)) - len(_changes(poorer))
-    gauge: Callable[[Solution], _Gauge | None]
-    if first.curve.pieces[0].rising != second.curve.pieces[0].rising:
-        if extra_pieces != 1 or extra_changes != 0:
+    poorer, richer = sorted(pair, key=lambda s: (len(s.curve.pieces), len(_changes(s))))
+    if not 0 < (width := distance(poorer, richer)) < _WIDEST:
+        return None
+    gauge: Callable[[Solution, Solution], tuple[float, State] | None]
+    flipped = poorer.curve.pieces[0].rising != richer.curve.pieces[0].rising
+    more_folds = len(richer.curve.pieces) - len(poorer.curve.pieces)
+    match flipped, more_folds, len(_changes(richer)) - len(_changes(poorer)):
+        case True, 1, 0:
+            kind, gauge = "tricritical", _onset_curvature
+        case False, 2, 0 | 1:
+            kind, gauge = "critical_end", _extreme_slope
+        case False, 0, 1:
+            kind, gauge = "triple" if len(richer.jumps) > len(poorer.jumps) else "onset_end", _gap
+        case _:
             return None
-        kind, gauge = "tricritical", _tricritical
-    elif extra_pieces == 2 and extra_changes in (0, 1):
-        kind, gauge = "critical_end", _cusp_gauge(richer)
-    elif extra_pieces == 0 and extra_changes == 1:
-        kind, gauge = _merger_gauge(richer)
-    else:
+    first, second = gauge(poorer, richer), gauge(richer, richer)
+    if not (first and second) or first[0] == second[0]:
         return None
-    gauges = gauge(first), gauge(second)
-    if not (gauges[0] and gauges[1]) or gauges[0][0] == gauges[1][0]:
-        return None
-    (value, start), (other_value, end) = gauges[0], gauges[1]
+    (value, start), (other_value, end) = first, second
     # Loops shallower than rounding are not seen, so the zero can lie just outside the bracket.
     share = value / (value - other_value)
-    if abs(share - 0.5) > 0.7 + _OVERSHOOT / distance(first, second):
+    if abs(share - 0.5) > 0.7 + 0.01 / width:
         return None
-    here = place(first) | {"alpha": start.alpha, "R": start.R}
-    there = place(second) | {"alpha": end.alpha, "R": end.R}
+    here = place(poorer) | {"alpha": start.alpha, "R": start.R}
+    there = place(richer) | {"alpha": end.alpha, "R": end.R}
     point = {name: a + share * (there[name] - a) for name, a in here.items()}
-    in_equilibrium = sequence(first) != sequence(second)
+    in_equilibrium = sequence(poorer).same != sequence(richer).same
     valid = start.valid or end.valid  # the entropy may vanish at the point itself
     return SpecialPoint(kind, in_equilibrium=in_equilibrium, valid=valid, **point)
 
@@ -163,9 +149,20 @@ def place(solution: Solution) -> dict[str, float]:
     return dict(zip(VARYING, values.tolist(), strict=True))
 
 
-def _differences(first: Solution, second: Solution) -> dict[str, tuple[float, float]]:
-    pairs = {name: (getattr(first.model, name), getattr(second.model, name)) for name in VARYING}
-    return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+def _differences(first: Solution, second: Solution) -> Iterable[tuple[str, float, float]]:
+    pairs = ((name, getattr(first.model, name), getattr(second.model, name)) for name in VARYING)
+    return [(name, a, b) for name, a, b in pairs if a != b]
+
+
+def distance(first: Solution, second: Solution) -> float:
+    """The relative difference of two models. T = 0 and the lowest T > 0 count as one place."""
+    if (first.model.temperature == 0) != (second.model.temperature == 0):
+        return 0.0
+    ratios = [1.0]
+    for name, a, b in _differences(first, second):
+        least = 0.01 if name == "noise" else 0  # the scale of a noise that is 0
+        ratios.append((max(a, b) + least) / (min(a, b) + least))
+    return math.log(max(ratios))
 
 
 def halfway(first: Solution, second: Solution) -> Solution:
@@ -174,66 +171,64 @@ def halfway(first: Solution, second: Solution) -> Solution:
     For the noise it is the mean of the Nishimori temperatures, so that a path along that line
     stays on it.
     """
+    if distance(first, second) < _NARROWEST:
+        raise RuntimeError(f"the special point near {first.model} could not be identified")
     middle: dict[str, Any] = {}
-    for name, (a, b) in _differences(first, second).items():
+    for name, a, b in _differences(first, second):
         if name != "noise":
             middle[name] = math.sqrt(a * b)
-        elif a and b:
-            middle[name] = expit(-math.sqrt(logit(a) * logit(b)))
         else:
-            middle[name] = (a + b) / 2
+            middle[name] = expit(-math.sqrt(logit(a) * logit(b))) if a and b else (a + b) / 2
     return solve(replace(first.model, **middle), first.theory)
 
 
-def distance(first: Solution, second: Solution) -> float:
-    """The relative difference of two models. T = 0 and the lowest T > 0 count as one place."""
-    if (first.model.temperature == 0) != (second.model.temperature == 0):
-        return 0.0
-    # Noise may be 0, so a small one is measured on the scale of 0.01.
-    pairs = _differences(first, second).items()
-    return max((abs(a - b) / max(b, 0.01 * (name == "noise")) for name, (a, b) in pairs), default=0)
+def explained(
+    first: Solution, second: Solution, by: Callable[[Solution], Pattern], bracket: float
+) -> bool:
+    """Whether nothing lies between two solutions, or one special point, within ``bracket``."""
+    width, (same, overlaps), (other, other_overlaps) = (
+        distance(first, second),
+        by(first),
+        by(second),
+    )
+    if same != other:
+        return width == 0 or (width < bracket and bool(identify(first, second)))
+    return width < bracket or np.allclose(overlaps, other_overlaps, rtol=0, atol=_LEAP)
 
 
-def _fill(first: Solution, second: Solution) -> list[Solution | SpecialPoint]:
-    """The solutions visited and the special points found strictly between two solutions."""
-    width = distance(first, second)
-    if width == 0:
-        return []
-    if pattern(first) == pattern(second):
-        if width < _BRACKET or not leaps(_landmarks(first), _landmarks(second)):
-            return []
-    elif width < _BRACKET and (point := identify(first, second)):
-        return [point]
-    elif width < _NARROWEST:
-        raise RuntimeError(f"the special point near {first.model} could not be identified")
-    middle = halfway(first, second)
-    return [*_fill(first, middle), middle, *_fill(middle, second)]
+def scan(
+    models: Iterable[Model],
+    theory: str,
+    close_enough: Callable[[Solution, Solution], bool] = lambda first, second: True,
+) -> tuple[list[Solution], list[SpecialPoint | None]]:
+    """The solutions of ``models`` and of more between them, and the special point in each gap.
 
-
-def scan(models: Iterable[Model], theory: str) -> list[Solution | SpecialPoint]:
-    """The solutions of ``models``, with the special points between them and more solutions."""
-    path = list(models) if isinstance(models, Iterable) else []
-    for model in path:
-        check_single(model)
-    solutions = [solve(model, theory) for model in path]
-    if not path:
+    A gap is halved until it is :func:`explained`, and its ends are ``close_enough``.
+    """
+    stops = list(models) if isinstance(models, Iterable) else []
+    if not stops:
         raise ValueError(f"models must be a list of at least one Model, got {models!r}")
-    if len({model.cost_function for model in path if model.temperature > 0}) > 1:
+    for model in stops:
+        check_single(model)
+    if len({model.cost_function for model in stops if model.temperature > 0}) > 1:
         raise ValueError("models must all have the same potential")
     for name in {field.name for field in fields(Model)} - {*VARYING, "potential"}:
-        if len({getattr(model, name) for model in path}) > 1:
+        if len({getattr(model, name) for model in stops}) > 1:
             raise ValueError(f"models must all have the same {name}")
-    stops = solutions[:1]
-    for pair in pairwise(solutions):
-        cold, warm = sorted((solution.model for solution in pair), key=lambda m: m.temperature)
+    path = [solve(stops[0], theory)]
+
+    def go_to(end: Solution) -> None:
+        while not (explained(path[-1], end, pattern, _BRACKET) and close_enough(path[-1], end)):
+            go_to(halfway(path[-1], end))
+        path.append(end)
+
+    for pair in pairwise(stops):
+        cold, warm = sorted(pair, key=lambda model: model.temperature)
         if cold.temperature == 0 and warm.temperature > TEMPERATURES[0]:
             coldest = replace(cold, temperature=TEMPERATURES[0], potential=warm.potential)
-            stops.append(solve(coldest, theory))
-        stops.append(pair[1])
-    found: list[Solution | SpecialPoint] = [stops[0]]
-    for first, second in pairwise(stops):
-        found += [*_fill(first, second), second]
-    return found
+            go_to(solve(coldest, theory))
+        go_to(solve(pair[1], theory))
+    return path, [identify(*gap) for gap in pairwise(path)]
 
 
 def special_points(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFrame:
@@ -255,5 +250,5 @@ def special_points(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFra
                 kind    kappa
         0  onset_end  0.87401
     """
-    found = [step for step in scan(models, theory) if isinstance(step, SpecialPoint)]
+    found = [point for point in scan(models, theory)[1] if point]
     return pd.DataFrame(found, columns=list(SpecialPoint._fields))

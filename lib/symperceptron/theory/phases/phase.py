@@ -84,7 +84,7 @@ class Phase(ABC):
 
     @abstractmethod
     def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
-        """Its solutions very near each α. They are interpolated, unless ``exact``."""
+        """Its solution at each α, interpolated unless ``exact``. The error of φ is of second order."""
 
     @property
     def competes(self) -> bool:
@@ -195,11 +195,11 @@ class Curved(Phase):
 
     def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
         curve, t = self.curve, self.curve.estimate(self.piece, alpha)
-        found = curve.interpolate(t).rows()
+        found = curve.interpolate(t).at(alpha).rows()
         at_onset = (alpha == curve.onset) & self.grows_from(self.source)
         # Strongly coupled copies of the sign rule lock before the traced range begins.
         if (solved := (exact | (t < curve.t[0]) & (curve.onset == 0)) & ~at_onset).any():
-            found[:, solved] = curve.saddles(t[solved]).rows()
+            found[:, solved] = curve.saddles(t[solved]).at(alpha[solved]).rows()
         if self.source and at_onset.any():
             found[:, at_onset] = self.source.estimate(alpha[at_onset]).rows()
         return Saddles(*found)
