@@ -9,10 +9,9 @@ WIDTHS = np.geomspace(1e-12, 3, 14)
 
 
 @pytest.mark.parametrize("options", [{}, {"confined": True}, {"spacing": 0.3 * WIDTHS.clip(0, 1)}])
-@pytest.mark.parametrize("plain", [False, True])
 @pytest.mark.parametrize("centre", [0, 0.3, 5])
-def test_a_bump_of_any_width(centre, plain, options):
-    steps = [Step(0 * WIDTHS, WIDTHS, plain)]
+def test_a_bump_of_any_width(centre, options):
+    steps = [Step(0 * WIDTHS, WIDTHS)]
     row, node, _ = rule = graded_rule(np.full(14, centre), steps, between=(0, 9), **options)
     bumps = (gaussian.density((node + shift) / WIDTHS[row]) for shift in (0, 2 * centre))
     spread = np.hypot(1, WIDTHS)
@@ -23,11 +22,11 @@ def test_a_bump_of_any_width(centre, plain, options):
 def test_a_probe_finds_a_step_at_an_unknown_place():
     widths = np.geomspace(1e-3, 1, 4)
 
-    def step(row, z):
-        return ndtr((z - 0.77) / widths[row])[None]
+    def step(rule):
+        return ndtr((rule.node - 0.77) / widths[rule.row])[None]
 
-    row, z, _ = rule = graded_rule(0 * widths, [], probe=step)
-    assert rule.mean(step(row, z)[0]) == pytest.approx(ndtr(-0.77 / np.hypot(1, widths)), rel=1e-9)
+    rule = graded_rule(0 * widths, [], probe=step)
+    assert rule.mean(step(rule)[0]) == pytest.approx(ndtr(-0.77 / np.hypot(1, widths)), rel=1e-9)
 
 
 def test_the_midpoint_rule_reaches_the_rare_fields():

@@ -6,23 +6,19 @@ that are graded around each. ``fineness`` multiplies the number of nodes.
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from symperceptron.numerics import Floats, Rows, gaussian
 
 REACH = 9.0  # the Gaussian mass beyond is 1e-19
 _BACKGROUND = np.array([-REACH, -6.5, -4.4, -2.6, -1.2, -0.4, 0, 0.4, 1.2, 2.6, 4.4, 6.5, REACH])
 _AROUND_A_STEP = np.array([-8, -4.8, -2.4, 0, 2.4, 4.8, 8])
-_AROUND_A_PLAIN_STEP = np.array([-8, -3.8, 0, 0, 0, 3.8, 8])
 _ORDER = 12
 _MOST_HALVINGS = 14
 legendre = cache(np.polynomial.legendre.leggauss)
-
-# From the rows and the nodes of a rule to some positive integrands there.
-Probe = Callable[[Rows, Floats], Floats]
 
 
 class Rule(NamedTuple):
@@ -38,11 +34,13 @@ class Rule(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Where an integrand changes fast. A ``plain`` step is close to a Gaussian's own."""
+    """Where an integrand changes fast."""
 
     position: Floats  # from the origin
     width: Floats
-    plain: NDArray[np.bool_] | bool = False
+
+
+Probe = Callable[[Rule], Floats]  # some positive integrands at the nodes of a rule
 
 
 def _cut(low: Floats, span: Floats, counts: Rows) -> tuple[Rows, Floats, Floats]:
@@ -67,8 +65,8 @@ def _halved(
     last_terms = np.polynomial.legendre.legvander(legendre(_ORDER)[0], _ORDER - 1)[:, -2:] * _ORDER
     done, total = [], None
     for _ in range(_MOST_HALVINGS):
-        at, node, weight = _on_panels(row, left, size, _ORDER)
-        terms = probe(at, node) * weight * gaussian.density(node + origin[at])
+        rule = _on_panels(row, left, size, _ORDER)
+        terms = probe(rule) * rule.weight * gaussian.density(rule.node + origin[rule.row])
         terms = terms.reshape(len(terms), -1, _ORDER)
         mass, tail = terms.sum(axis=-1), np.abs(terms @ last_terms).sum(axis=-1)
         if total is None:
@@ -109,13 +107,12 @@ def graded_rule(
     first, last = (np.minimum(np.maximum(limit, -REACH), REACH) - origin for limit in between)
     first, last = first[:, None], last[:, None]
     edges, hull = [], []
-    for number, (position, width, plain) in enumerate(steps):
+    for number, (position, width) in enumerate(steps):
         needed = width < 0.8
-        for other_position, other_width, _ in steps[:number]:
+        for other_position, other_width in steps[:number]:
             alike = np.abs(position - other_position) + 4 * np.abs(width - other_width) < width
             needed &= ~(alike & (other_width < 0.8))
-        multiples = np.where(np.asarray(plain)[..., None], _AROUND_A_PLAIN_STEP, _AROUND_A_STEP)
-        around = position[:, None] + width[:, None] * multiples
+        around = position[:, None] + width[:, None] * _AROUND_A_STEP
         # The Gaussian of z shifts that of a step towards z = 0.
         shift = (position + origin) * width**2
         around[:, 0] -= np.maximum(shift, 0)
@@ -141,8 +138,7 @@ def graded_rule(
         if probe:
             row, left, size = _halved(row, left, size, origin, probe)
         rules.append(_on_panels(row, left, size, order))
-    joined: list[Any] = [np.concatenate(column) for column in zip(*rules, strict=True)]
-    row, node, weight = joined
+    row, node, weight = map(np.concatenate, zip(*rules, strict=True))
     return Rule(row, node, weight * gaussian.density(node + origin[row]))
 
 

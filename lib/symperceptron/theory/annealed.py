@@ -8,12 +8,8 @@ import numpy as np
 from symperceptron.channel import Channels
 from symperceptron.numerics import Floats
 from symperceptron.numerics.hyperbolic import log_2cosh_minus, one_minus_tanh, sech2
-from symperceptron.theory.averages import (
-    Example,
-    annealed_example,
-    boundary_example,
-    paramagnet_example,
-)
+from symperceptron.theory import averages
+from symperceptron.theory.averages import Example
 from symperceptron.theory.results import Saddles, Terms
 
 __all__: list[str] = []
@@ -40,8 +36,8 @@ def slope_of_G(boundary: Example) -> Floats:
 
 def saddles(channels: Channels, R_hat: Floats, fineness: float = 1) -> Saddles:
     """R = tanh R̂ and R̂ = α G′/G, solved for α at each R̂ (eq-annealed-saddle)."""
-    log_G, energy, _ = example_terms(annealed_example(channels, R_hat, fineness))
-    alpha = R_hat * np.exp(log_G) / slope_of_G(boundary_example(channels, R_hat))
+    log_G, energy, _ = example_terms(averages.annealed_example(channels, R_hat, fineness))
+    alpha = R_hat * np.exp(log_G) / slope_of_G(averages.boundary_example(channels, R_hat))
     return Saddles(
         alpha=alpha,
         R=np.tanh(R_hat),
@@ -54,6 +50,6 @@ def saddles(channels: Channels, R_hat: Floats, fineness: float = 1) -> Saddles:
 
 def onset_gain(channels: Channels) -> float:
     """G″/G at R = 0, where G″ = Σ P″ Z″. The onset is at its inverse (eq-annealed-onset)."""
-    E, P, _, d2P, (log_Z, _, c, _) = paramagnet_example(channels)
-    Z = np.exp(log_Z)
+    example = averages.paramagnet_example(channels)
+    E, P, d2P, Z, c = example.mean, example.P, example.d2P, np.exp(example.Z.log_z), example.Z.df
     return float((E(d2P * Z * c) / E(P * Z))[0])

@@ -4,21 +4,17 @@ Each is for a batch of states. This module places the nodes and guards the digit
 equations need not.
 """
 
-from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from symperceptron.channel import LABELS, Channel, Channels, Knot, Response
+from symperceptron.channel import LABELS, Channel, Channels, Response
 from symperceptron.inputs import checked
-from symperceptron.numerics import Floats, Rows, gaussian
+from symperceptron.numerics import Floats, gaussian
 from symperceptron.numerics.hyperbolic import one_minus_tanh, sech2, tanh_change
 from symperceptron.numerics.quadrature import REACH, Rule, Step, graded_rule, midpoint_rule
-
-Mean = Callable[[Floats], Floats]
 
 _NEGLIGIBLE = 1e-22  # a label this improbable is left out
 
@@ -49,7 +45,7 @@ class Weight:
     def __init__(self, R_hat: Floats, q_hat: Floats, fineness: float = 1) -> None:
         self.R_hat, self.q_hat = R_hat, q_hat
         self._rule, self.h = midpoint_rule(R_hat, q_hat, fineness=max(fineness, 0.7))
-        self.mean: Mean = self._rule.mean
+        self.mean = self._rule.mean
 
     def with_differences(self, R: Floats, q: Floats) -> Overlaps:
         """R and q, kept in their ranges, with each small difference averaged directly."""
@@ -64,16 +60,20 @@ class Weight:
 
 
 class Example(NamedTuple):
-    """One example. ``mean`` averages over its field and sums over its label σ.
+    """One example, with a row for each label σ and a column for each node of ``rule``.
 
     ``P`` is the teacher's channel, with its derivatives ``dP`` and ``d2P``. ``Z`` is the student's.
     """
 
-    mean: Mean
+    rule: Rule
     P: Floats
     dP: Floats
     d2P: Floats
     Z: Response
+
+    def mean(self, values: Floats) -> Floats:
+        """The average over the field, summed over the label."""
+        return self.rule.mean(values[0] + values[1])
 
 
 class Cell(NamedTuple):
@@ -102,16 +102,6 @@ def cells(teacher: Channel) -> list[Cell]:
 _Field = tuple[Floats, Floats]  # its mean, measured from a boundary, and its variance
 
 
-class _Part(NamedTuple):
-    """The example with one label, ``at`` those nodes of a rule where that label is possible."""
-
-    at: Rows
-    P: Floats
-    dP: Floats
-    d2P: Floats
-    Z: Response
-
-
 def _response(channel: Channel, label: int, omega: Floats, v: Floats, origin: float) -> Response:
     """The channel, also for sharp fields. Their derivatives are left at zero."""
     if v.any():
@@ -120,34 +110,24 @@ def _response(channel: Channel, label: int, omega: Floats, v: Floats, origin: fl
     return Response(-action, v, v, channel.temperature * action if channel.temperature else v)
 
 
-def _by_label(
-    channels: Channels, origin: float, teacher: _Field, student: _Field
-) -> Iterator[_Part]:
+def _example(
+    channels: Channels, rule: Rule, origin: float, teacher: _Field, student: _Field
+) -> Example:
+    """The example at some fields. Z is left at zero where its label is all but impossible."""
     log_P, f, df, _ = _response(channels.teacher, 1, *teacher, origin)
-    plus = np.exp(log_P)
-    dP, d2P = plus * f, plus * (df + f * f)
-    for label, P in zip(LABELS, (plus, -np.expm1(log_P)), strict=True):
-        at = np.flatnonzero(P > _NEGLIGIBLE)
-        Z = _response(channels.student, label, student[0][at], student[1][at], origin)
-        yield _Part(at, P[at], label * dP[at], label * d2P[at], Z)
+    P, Z = np.array([np.exp(log_P), -np.expm1(log_P)]), np.zeros((4, 2, log_P.size))
+    for row, label in enumerate(LABELS):
+        at = np.flatnonzero(P[row] > _NEGLIGIBLE)
+        Z[:, row, at] = _response(channels.student, label, student[0][at], student[1][at], origin)
+    dP, d2P = np.outer(LABELS, P[0] * f), np.outer(LABELS, P[0] * (df + f * f))
+    return Example(rule, P, dP, d2P, Response(*Z))
 
 
-def _joined(groups: Iterable[tuple[Rule, Iterable[_Part]]]) -> Example:
-    """One example from several rules, each with its parts."""
-    columns = [
-        (rule.row[at], rule.node[at], rule.weight[at], P, dP, d2P, *Z)
-        for rule, parts in groups
-        for at, P, dP, d2P, Z in parts
-    ]
-    joined: list[Any] = [np.concatenate(column) for column in zip(*columns, strict=True)]
-    row, node, weight, P, dP, d2P, *Z = joined
-    return Example(Rule(row, node, weight).mean, P, dP, d2P, Response(*Z))
-
-
-def _gentle(channels: Channels, v: Floats) -> NDArray[np.bool_]:
-    """Whether V/T stays small across a field's spread, so that ln Z is as smooth as Z."""
-    knots = channels.student.wrong or (Knot(0, np.inf, 0),)
-    return knots[0].action + max(knot.slope for knot in knots) * np.sqrt(v) < 0.3
+def _joined(examples: list[Example]) -> Example:
+    if len(examples) == 1:
+        return examples[0]
+    rule, P, dP, d2P, Z = (np.concatenate(part, axis=-1) for part in zip(*examples, strict=True))
+    return Example(Rule(rule[0].astype(np.intp), *rule[1:]), P, dP, d2P, Response(*Z))
 
 
 def _kinks(student: Channel, cell: Cell) -> list[float]:
@@ -169,7 +149,7 @@ def equal_spacing(channels: Channels, q: Floats, v: Floats, teacher_width: Float
 
 def _in_cell(
     channels: Channels, cell: Cell, overlaps: Overlaps, fineness: float, far_errors: bool
-) -> tuple[Rule, Iterator[_Part]]:
+) -> Example:
     R, q, one_minus_R, v, spread = overlaps
     boundary, root_q, teacher_v = cell.boundary, np.sqrt(q), spread / q
     gain = np.maximum(R / root_q, 1e-100)
@@ -179,24 +159,23 @@ def _in_cell(
     student_offset = np.where(near, boundary * lag / (gain * root_q), -boundary)
     teacher_offset = np.where(near, 0, -boundary)
 
-    def parts(row: Rows, z: Floats) -> Iterator[_Part]:
+    def on(rule: Rule) -> Example:
+        row, z, weight = rule
         teacher = teacher_offset[row] + gain[row] * z, teacher_v[row]
         student = student_offset[row] + root_q[row] * z, v[row]
-        return _by_label(channels, boundary, teacher, student)
+        return _example(channels, Rule(row, z, cell.images * weight), boundary, teacher, student)
 
-    def probe(row: Rows, z: Floats) -> Floats:
-        found = np.zeros((3, z.size))
-        for at, P, _, _, Z in parts(row, z):
-            found[:, at] += P * [np.exp(Z.log_z), Z.f**2, Z.df**2]
-        return found
+    def probe(rule: Rule) -> Floats:
+        _, P, _, _, Z = on(rule)
+        return np.asarray((P * [np.exp(Z.log_z), Z.f**2, Z.df**2]).sum(axis=1))
 
     teacher_width, width = np.sqrt(teacher_v) / gain, np.sqrt(v) / root_q
-    steps = [Step(-teacher_offset / gain, teacher_width, plain=teacher_width < width / 4)]
+    steps = [Step(-teacher_offset / gain, teacher_width)]
     for kink in _kinks(channels.student, cell) if far_errors else [0.0]:
-        steps.append(Step((kink - student_offset) / root_q, width, _gentle(channels, v)))
+        steps.append(Step((kink - student_offset) / root_q, width))
     corners = far_errors and v.any() and (channels.far_errors or (lag > 0).any())
     smooth = not far_errors and len(cells(channels.teacher)) == 1 and spread.all()
-    row, z, weight = graded_rule(
+    rule = graded_rule(
         origin,
         steps,
         between=(cell.low / gain, cell.high / gain),
@@ -205,7 +184,7 @@ def _in_cell(
         confined=not (far_errors or channels.teacher.wrong),  # no noise: far examples add nothing
         fineness=fineness,
     )
-    return Rule(row, z, cell.images * weight), parts(row, z)
+    return on(rule)
 
 
 def example(
@@ -217,9 +196,8 @@ def example(
     or in the channels, it may also err deep on the wrong side, where ln Z turns sharp corners.
     """
     far_errors |= channels.far_errors
-    return _joined(
-        _in_cell(channels, cell, overlaps, fineness, far_errors) for cell in cells(channels.teacher)
-    )
+    parts = cells(channels.teacher)
+    return _joined([_in_cell(channels, cell, overlaps, fineness, far_errors) for cell in parts])
 
 
 def annealed_example(channels: Channels, R_hat: Floats, fineness: float = 1) -> Example:
@@ -231,18 +209,17 @@ def annealed_example(channels: Channels, R_hat: Floats, fineness: float = 1) -> 
 
 def boundary_example(channels: Channels, R_hat: Floats) -> Example:
     """The same on the teacher's boundaries alone, where ``dP`` is the jump of P_σ."""
-    teacher, ones, rows = channels.teacher, np.ones_like(R_hat), np.arange(R_hat.size)
-
-    def parts(boundary: float) -> Iterator[_Part]:
+    teacher, ones, examples = channels.teacher, np.ones_like(R_hat), []
+    for boundary, _, _, images in cells(teacher):
+        # A boundary at zero is its own mirror image.
+        weight = gaussian.density(boundary) * (images if boundary else 1)
+        rule = Rule(np.arange(R_hat.size), 0 * ones, weight * ones)
         field = -boundary * one_minus_tanh(R_hat), sech2(R_hat)
+        Z = np.stack([channels.student(label, *field, origin=boundary) for label in LABELS], axis=1)
         below, above = np.exp(-teacher.action(1, np.array([-1e-300, 1e-300]), origin=boundary))
-        for label in LABELS:
-            Z = channels.student(label, *field, origin=boundary)
-            yield _Part(rows, ones / 2, label * (above - below) * ones, 0 * ones, Z)
-
-    # A boundary at zero is its own mirror image.
-    weights = {b: gaussian.density(b) * (images if b else 1) for b, _, _, images in cells(teacher)}
-    return _joined((Rule(rows, 0 * ones, g * ones), parts(b)) for b, g in weights.items())
+        jump = np.outer(LABELS, (above - below) * ones)
+        examples.append(Example(rule, 0 * jump + 0.5, jump, 0 * jump, Response(*Z)))
+    return _joined(examples)
 
 
 @lru_cache(maxsize=8)
@@ -250,7 +227,7 @@ def paramagnet_example(channels: Channels) -> Example:
     """The example at R = q = 0, where both channels are at (0, 1)."""
     origin, one = channels.teacher.boundaries[-1], np.ones(1)
     field = -origin * one, one
-    return _joined([(Rule(np.arange(1), one, one), _by_label(channels, origin, field, field))])
+    return _example(channels, Rule(np.arange(1), one, one), origin, field, field)
 
 
 @lru_cache(maxsize=8)

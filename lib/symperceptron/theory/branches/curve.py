@@ -8,6 +8,7 @@ true function.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ Solver = Callable[[Floats, Floats | None, float], tuple[Saddles, Iterable[Floats
 Asymptote = Callable[[Floats, Floats, Saddles], Saddles]
 
 _FIELDS = len(Saddles._fields)
-_DENSE = -np.cos(np.linspace(0, np.pi, 300))
+_DENSE = -np.cos(np.linspace(0, np.pi, 4000))
 _SMALLEST_HEIGHT = 1e-6  # closer to the onset, rounding errors in α would show in R
 _UNTRACED = 18  # how far in t a solution may be sought below the traced range
 
@@ -112,26 +113,12 @@ class Curve:
         return Saddles(*np.where(beyond, melted.rows(), found.rows()))
 
     def estimate(self, piece: Piece, alpha: Floats) -> Floats:
-        """The t at which the interpolant of ``piece`` reaches each α."""
-        wanted, height, sign = self._height(alpha), self.trace.height, 1 if piece.rising else -1
-        grid = np.interp(_DENSE, [-1, 1], np.clip(piece.t, self.t[0], self.top))
-        t = np.interp(sign * wanted, np.maximum.accumulate(sign * height(grid)), grid)
-        right = grid.searchsorted(t).clip(1, grid.size - 1)
-        for _ in range(3):  # Newton's steps, kept between two points of the grid
-            step = (wanted - height(t)) / (height(t, 1) + 1e-300)
-            t = (t + step).clip(grid[right - 1], grid[right])
-        # Outside the traced range, α − onset is about a power of exp t.
-        first, last = self._heights[[0, -1]]
-        if piece.t[1] == np.inf:
-            t += np.maximum(wanted - last, 0)
-        if piece.t[0] == -np.inf and self.onset:
-            power = np.clip(height(self.t[0], 1) / first, 1, 2)
-            t += np.log(np.abs(wanted / first).clip(1e-17, 1)) / power
-        elif piece.t[0] == -np.inf:
-            t += (wanted - first).clip(-_UNTRACED, 0)
+        """The t at which the interpolant of ``piece`` reaches each α, to about 1e-6."""
+        height = self._height(alpha)
+        t = np.interp(height if piece.rising else -height, *_table(self, piece))
         for end, fold in zip(piece.t, piece.alpha, strict=True):
             t[(alpha == fold) & math.isfinite(end)] = end
-        return np.asarray(t)
+        return t
 
     def locate(self, piece: Piece, alpha: Floats) -> Floats:
         """The t at which ``piece`` truly reaches each α, all of which must lie on it."""
@@ -155,15 +142,31 @@ class Curve:
 
     def _solve(self, piece: Piece, height: Floats, t: Floats) -> Floats:
         """The same for some heights, from a guess of each t."""
-        slope = np.abs(self.trace.height(t.clip(self.t[0]), 1))
+        slope, traced = self.trace.height(t.clip(self.t[0]), 1), t > self.t[0]
+        t[traced] += ((height - self.trace.height(t)) / slope)[traced].clip(-1e-5, 1e-5)  # Newton
         if self.onset:  # below the traced range the slope shrinks with the height
-            slope *= np.where(t < self.t[0], np.abs(height / self._heights[0]), 1)
+            slope *= np.where(traced, 1, height / self._heights[0])
         # Near the onset and near a fold, a small miss in α is a large one in R.
-        scale = np.clip(np.minimum(np.abs(height), 10 * slope), 1e-3, 1)
+        scale = np.minimum(np.abs(height), 10 * np.abs(slope)).clip(1e-3, 1)
+        scale *= 1 if piece.rising else -1
 
         def miss(t: Floats, active: Rows) -> Floats:
-            excess = self._height(self.saddles(t).alpha) - height[active]
-            return np.asarray((excess if piece.rising else -excess) / scale[active])
+            return (self._height(self.saddles(t).alpha) - height[active]) / scale[active]
 
         low, high = np.clip(piece.t, self.t[0] - _UNTRACED, self.top)
         return rising_roots(miss, t, slope=slope / scale, low=low, high=high, noise=1e-7)
+
+
+@lru_cache(maxsize=16)
+def _table(curve: Curve, piece: Piece) -> tuple[Floats, Floats]:
+    """The heights along a piece, made to rise, and their t. Both are dense near its ends."""
+    t = np.interp(_DENSE, [-1, 1], np.clip(piece.t, curve.t[0], curve.top))
+    heights = curve.trace.height(t)
+    if piece.t[0] == -np.inf:  # α − onset is about a power of exp t
+        below, first = np.linspace(-_UNTRACED, -0.02, 900), heights[0]
+        power = np.clip(curve.trace.height(t[0], 1) / first, 1, 2)
+        early = first * np.exp(power * below) if curve.onset else first + below
+        t, heights = np.append(t[0] + below, t), np.append(early, heights)
+    if piece.t[1] == np.inf:
+        t, heights = np.append(t, t[-1] + 100), np.append(heights, heights[-1] + 100)
+    return np.maximum.accumulate(heights if piece.rising else -heights), t

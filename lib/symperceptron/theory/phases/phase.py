@@ -84,7 +84,7 @@ class Phase(ABC):
 
     @abstractmethod
     def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
-        """Its solution at each α, interpolated unless ``exact``. The error of φ is of second order."""
+        """Its solution at each α, interpolated unless ``exact``. φ is right to second order."""
 
     @property
     def competes(self) -> bool:
