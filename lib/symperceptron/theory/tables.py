@@ -1,7 +1,7 @@
 """The states of one model, as tables."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,12 +12,11 @@ from symperceptron.channel import Channels
 from symperceptron.copies import Copies, check_single
 from symperceptron.inputs import LARGEST_ALPHA, checked, checked_alpha, whole
 from symperceptron.model import Model
-from symperceptron.numerics import Floats
-from symperceptron.theory.branches.curve import Curve
+from symperceptron.numerics import Interval
 from symperceptron.theory.branches.theories import glass_signal_margin
 from symperceptron.theory.phases.phase import Curved, Phase
 from symperceptron.theory.phases.solution import LARGEST_GLASS_Q, Solution, solve
-from symperceptron.theory.results import State
+from symperceptron.theory.results import Saddles, State
 
 _POINTS = (5, 100_000)
 
@@ -71,53 +70,42 @@ def alpha_cut(
     for phase in solution.listed:
         if at := [alpha for alpha in grid.tolist() if phase.has_state(alpha)]:
             found += phase.states(np.array(at))
-            wins += [a <= solution.known_up_to and solution.winner(a) is phase for a in at]
+            wins += [solution.wins(phase, alpha) for alpha in at]
     return _table(found, equilibrium=wins).sort_values("alpha", kind="stable", ignore_index=True)
 
 
-def _spread(curve: Curve, ends: Floats, alpha_max: float, points: int) -> Floats:
-    """Values of t strictly between ``ends``, evenly spaced along the curve as it is drawn."""
-    t = np.linspace(max(ends[0], min(curve.t[0], ends[1] - 1)), ends[1], 400)
-    alpha, overlap = np.minimum(curve.interpolate(t).alpha / alpha_max, 1), np.tanh(np.exp(t))
-    length = np.cumsum(np.hypot(*np.diff([alpha, overlap], prepend=[alpha[:1], overlap[:1]])))
-    length += np.linspace(0, 0.05, t.size)  # so that the shortest loops get their points too
-    count = math.ceil(points * length[-1] / 2) + 4
-    return np.interp(np.linspace(0, length[-1], count + 2)[1:-1], length, t)
+def _spans(solution: Solution, phase: Phase, alpha_max: float) -> list[Interval]:
+    """A phase's range of α, cut where it gains or loses its stability or the equilibrium."""
+    low, high = sorted(phase.piece.alpha) if isinstance(phase, Curved) else (0.0, math.inf)
+    high = min(high, alpha_max)
+    cuts = {*phase.span, solution.known_up_to, *(j.alpha for j in solution.jumps if phase in j)}
+    inside = sorted(cut for cut in cuts if low < cut < high)
+    return list(pairwise([low, *inside, high])) if low < high else []
 
 
-def _cuts(solution: Solution, phase: Phase) -> set[float]:
-    """Where a phase gains or loses its stability, or the equilibrium."""
-    return {*phase.span, *(jump.alpha for jump in solution.jumps if phase in jump)}
-
-
-def _curved_stretches(
-    solution: Solution, phase: Curved, alpha_max: float, points: int
-) -> Iterator[list[State]]:
-    """The states of a piece up to ``alpha_max``, cut where it enters or leaves equilibrium."""
+def _curved_line(phase: Curved, span: Interval, alpha_max: float, points: int) -> list[State]:
+    """The states of a piece on a range of α, evenly spaced along it as it is drawn."""
     curve, piece = phase.curve, phase.piece
-    low, high = min(piece.alpha), min(max(piece.alpha), alpha_max)
-    cuts = sorted(cut for cut in _cuts(solution, phase) if low < cut < high)
     own = dict(zip(piece.alpha, piece.t, strict=True))
-    for span in pairwise([low, *cuts, high] if low < high else []):
-        ends = np.sort(
-            [own[a] if a in own else curve.locate(piece, np.array([a]))[0] for a in span]
-        )
-        t = np.array([ends[0], *_spread(curve, ends, alpha_max, points), ends[1]])
-        found = phase.along(t[np.isfinite(t)])
-        if ends[0] == -np.inf:  # the onset itself
-            start = (phase.source or phase).state(curve.onset)
-            found.insert(0, replace(start, kind=found[0].kind, stable=found[0].stable))
-        yield found
+    first, last = sorted(own.get(a) or curve.locate(piece, np.array([a])).item() for a in span)
+    t = np.linspace(max(first, min(curve.t[0], last - 1)), last, 400)
+    alpha, overlap = np.minimum(curve.interpolate(t).alpha / alpha_max, 1), np.tanh(np.exp(t))
+    length = np.cumsum([0, *np.hypot(np.diff(alpha), np.diff(overlap))])
+    length += np.linspace(0, 0.05, t.size)  # so that the shortest loops get their points too
+    t = np.interp(np.linspace(0, length[-1], math.ceil(points * length[-1] / 2) + 6), length, t)
+    if first > -math.inf:
+        return phase.along(np.append(first, t[1:]))
+    found, start = phase.along(t[1:]), (phase.source or phase).state(curve.onset)
+    return [replace(start, kind=phase.kind, stable=found[0].stable), *found]
 
 
-def _straight_stretches(
-    solution: Solution, phase: Phase, alpha_max: float, points: int
-) -> Iterator[list[State]]:
-    """The same for the paramagnet or the teacher, also cut where it stops being stable."""
-    cuts = (cut for cut in _cuts(solution, phase) if cut < alpha_max)
-    if phase in solution.phases and phase.has_state(alpha_max):
-        for span in pairwise(sorted({alpha_max, *cuts})):
-            yield phase.states(np.linspace(*span, points // 4 + 2))
+def _past_the_transitions(solution: Solution) -> float:
+    """An α some way past the last transition or, if there is none, at which R is nearly final."""
+    if not (last := solution.obstacle.alpha if solution.obstacle else solution.spinodal):
+        traced = solution.curve.traced
+        last = 2.5 * solution.curve.onset or traced.alpha[np.argmax(traced.R > 0.95 * traced.R[-1])]
+    ends = [last if last < math.inf else 1.0, *(jump.alpha for jump in solution.jumps)]
+    return min(1.25 * max(ends), LARGEST_ALPHA)
 
 
 def branch(
@@ -136,23 +124,19 @@ def branch(
         smooth line, which is the ``equilibrium`` all along or nowhere. Folds and jumps are rows.
     """
     solution, points = solve(model, theory), whole("points", points, *_POINTS)
-    curve = solution.curve
-    if alpha_max is None:
-        R = curve.traced.R
-        smooth = 2.5 * curve.onset or curve.traced.alpha[np.argmax(R > 0.95 * R[-1])]
-        ends = [solution.spinodal or smooth, *(jump.alpha for jump in solution.jumps)]
-        last = max(alpha if alpha < math.inf else 1.0 for alpha in ends)
-        alpha_max = min(1.25 * last, LARGEST_ALPHA)
+    alpha_max = _past_the_transitions(solution) if alpha_max is None else alpha_max
     alpha_max = checked("alpha_max", alpha_max, 1e-6, LARGEST_ALPHA)
-
     tables: list[pd.DataFrame] = []
     for phase in solution.listed:
-        if isinstance(phase, Curved):
-            stretches = _curved_stretches(solution, phase, alpha_max, points)
-        else:
-            stretches = _straight_stretches(solution, phase, alpha_max, points)
-        for states in stretches:
-            wins = solution.winner((states[0].alpha + states[-1].alpha) / 2) is phase
+        for span in _spans(solution, phase, alpha_max):
+            drawn = phase.competes or isinstance(phase, Curved)
+            if not (drawn and phase.has_state(middle := sum(span) / 2)):
+                continue
+            if isinstance(phase, Curved):
+                states = _curved_line(phase, span, alpha_max, points)
+            else:
+                states = phase.states(np.linspace(*span, points // 4 + 2))
+            wins = solution.wins(phase, middle)
             tables.append(_table(states, piece=len(tables), equilibrium=wins))
     return pd.concat(tables, ignore_index=True)
 
@@ -193,18 +177,9 @@ def landscape(model: Model, alpha: float, *, theory: str = "rs", points: int = 2
     """
     check_single(model)
     alpha, solution = checked_alpha(alpha), solve(model, theory)
-    curve = solution.curve
-    wanted = np.sin(
-        np.linspace(0, np.pi / 2, whole("points", points, *_POINTS))[1:-1]
-    )  # denser near the teacher
-    inner = curve.saddles(
-        np.unique(np.interp(wanted, np.maximum.accumulate(curve.traced.R), curve.t))
-    )
-    first, last = solution.paramagnet.state(alpha), solution.teacher.state(alpha)
-    free_entropy = inner.entropic + alpha * inner.energetic
-    return pd.DataFrame(
-        {
-            "R": [first.R, *inner.R, last.R],
-            "free_entropy": [first.free_entropy, *free_entropy, last.free_entropy],
-        }
-    )
+    curve, points = solution.curve, whole("points", points, *_POINTS)
+    wanted = np.sin(np.linspace(0, np.pi / 2, points)[1:-1])  # denser near the teacher
+    t = np.unique(np.interp(wanted, np.maximum.accumulate(curve.traced.R), curve.t))
+    first, last = (end.estimate(np.ones(1)) for end in (solution.paramagnet, solution.teacher))
+    cut = Saddles(*np.hstack([part.rows() for part in (first, curve.saddles(t), last)]))
+    return pd.DataFrame({"R": cut.R, "free_entropy": cut.entropic + alpha * cut.energetic})

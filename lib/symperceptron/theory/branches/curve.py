@@ -75,10 +75,8 @@ class Curve:
         self.pieces = [Piece(*span, rising != bool(number % 2)) for number, span in spans]
 
     def _height(self, alpha: Floats) -> Floats:
-        close = np.abs(alpha - self._unit) < self._unit / 2
-        excess = np.where(close, (alpha - self._unit) / self._unit, 0)
         with np.errstate(divide="ignore"):
-            return np.where(close, np.log1p(excess), np.log(alpha / self._unit))
+            return np.log(alpha / self._unit)
 
     def _rows(self, t: Floats, estimate: Floats | None) -> Floats:
         found, hints = self._solver(np.exp(t), None if estimate is None else estimate[_FIELDS:], 1)
@@ -151,7 +149,8 @@ class Curve:
         scale *= 1 if piece.rising else -1
 
         def miss(t: Floats, active: Rows) -> Floats:
-            return (self._height(self.saddles(t).alpha) - height[active]) / scale[active]
+            excess = self._height(self.saddles(t).alpha) - height[active]
+            return np.asarray(excess / scale[active])
 
         low, high = np.clip(piece.t, self.t[0] - _UNTRACED, self.top)
         return rising_roots(miss, t, slope=slope / scale, low=low, high=high, noise=1e-7)

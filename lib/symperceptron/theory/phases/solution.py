@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,11 +34,10 @@ class Solution:
     ) -> None:
         self.theory, self.listed, self.obstacle = theory, listed, obstacle
         self.known_up_to = obstacle.known_up_to if obstacle else math.inf  # the equilibrium
-        self.paramagnet, *others = listed
-        self.teacher = listed[-1]
+        self.paramagnet, *others, self.teacher = listed
         self.model, count, _ = unpacked(self.paramagnet.model)
         self.branch = [p for p in others if isinstance(p, Curved) and p.kind == "correlated"]
-        self.phases = [self.paramagnet, *(p for p in others if p.competes)]  # for the equilibrium
+        self.phases = [self.paramagnet, *(p for p in listed[1:] if p.competes)]  # may be the best
         glassy = glass_onset(THEORIES[theory], Channels.of(self.model))
         self.has_glass = count == 1 and glassy < math.inf
         self._state = cache(Phase.state)  # for the states at transitions
@@ -45,11 +45,6 @@ class Solution:
     @property
     def curve(self) -> Curve:
         """The branch, from the onset to the teacher."""
-        if self.obstacle:
-            raise ValueError(
-                f"{self.paramagnet.model} have no branch to the teacher, but meet "
-                f"{self.obstacle.kind} at α = {self.obstacle.alpha:.6g}. alpha_cut has their states"
-            )
         return self.branch[0].curve
 
     @cached_property
@@ -87,6 +82,10 @@ class Solution:
         present = (phase for phase in self.listed if phase.has_state(alpha))
         return max(present, key=lambda phase: phase.state(alpha).free_entropy)
 
+    def wins(self, phase: Phase, alpha: float) -> bool:
+        """Whether a phase is known to be the equilibrium at α."""
+        return alpha <= self.known_up_to and self.winner(alpha) is phase
+
     def _first_invalid(self, phase: Phase, low: float, high: float) -> float | None:
         """The least α between two at which a phase is not valid."""
 
@@ -94,7 +93,9 @@ class Solution:
             state = self._state(phase, alpha)
             return float(margin(state.free_entropy, state.entropy, state.replicon))
 
-        samples = {alpha: found for alpha, found in phase.margins().items() if low < alpha < high}
+        jumped = any(jump.alpha == low for jump in self.jumps)
+        samples = {low: true_margin(low)} if jumped else {}
+        samples |= {alpha: found for alpha, found in phase.margins().items() if low < alpha < high}
         samples |= {high: true_margin(high)} if low < high < math.inf else {}
         if (end := next((a for a, found in samples.items() if found < -MARGINAL), None)) is None:
             return None
@@ -106,17 +107,14 @@ class Solution:
     @cached_property
     def valid_up_to(self) -> float | None:
         """See :class:`Thresholds`."""
-        low, winner = 0.0, self.paramagnet
-        for change in self.changes:
-            if (alpha := self._first_invalid(winner, low, change.alpha)) is not None:
-                return alpha
-            low, winner = change.alpha, change.after
-            if change in self.jumps and not self._state(winner, low).valid:
-                return low
-        if self.known_up_to < math.inf:
-            return self._first_invalid(winner, low, self.known_up_to) or self.known_up_to
         # Without noise the teacher, melted or not, is valid for ever.
-        return self._first_invalid(winner, low, LARGEST_ALPHA if self.model.noise else math.inf)
+        last = min(self.known_up_to, LARGEST_ALPHA if self.model.noise else math.inf)
+        winners = [self.paramagnet, *(change.after for change in self.changes)]
+        spans = pairwise([0.0, *(change.alpha for change in self.changes), last])
+        for winner, span in zip(winners, spans, strict=True):
+            if (alpha := self._first_invalid(winner, *span)) is not None:
+                return alpha
+        return self.known_up_to if self.known_up_to < math.inf else None
 
     @cached_property
     def thresholds(self) -> Thresholds:
