@@ -83,6 +83,12 @@ def test_a_long_call_gives_what_short_ones_give():
         np.testing.assert_allclose(long, channel(label, omega[::500], v[::500]), 1e-9, 1e-250)
 
 
+def test_many_sharp_fields_far_on_the_forbidden_side_stay_finite():
+    log_z, *others = Channel.teacher(Model(0.5))(1, np.full(1000, 0.6), 1e-21)
+    assert log_z == pytest.approx(-(0.1**2) / 2e-21)
+    assert np.isfinite(others).all()
+
+
 def test_a_steep_ramp_is_a_jump():
     ramp = Potential(distances=[0, 1e-9], costs=[0, 1])
     omega = np.linspace(-3, 3, 13)

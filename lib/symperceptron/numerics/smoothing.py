@@ -17,7 +17,6 @@ from symperceptron.numerics import Floats
 from symperceptron.numerics.gaussian import ROOT_TWO_PI
 
 _BLOCK = 4000  # points at a time: the temporaries then stay in the processor's cache
-_WORTH_PRUNING = 300
 
 
 class Piece(NamedTuple):
@@ -125,16 +124,12 @@ class PiecewiseWeight:
         return rows
 
     def _smoothed(self, y: Floats, v: Floats) -> tuple[Floats, ...]:
-        width = np.sqrt(v)
-        x = (y - self._tails.y) / width
-        log_density = -0.5 * x * x - self._tails.unit
-        peak, tails = log_density.max(axis=0), self._tails
-        if y.size > _WORTH_PRUNING:  # under a narrow Gaussian only the nearest knot counts
-            kept = (log_density > peak - 45).any(axis=1)
-            x, log_density, tails = x[kept], log_density[kept], _Tails(*(a[kept] for a in tails))
+        width, tails = np.sqrt(v), self._tails
+        x = (y - tails.y) / width
+        log_density = -0.5 * x * x - tails.unit
         # Flat pieces do not move the centre, so one look-up finds the piece that holds it.
         level = self._level[self._knots.searchsorted(y, side="right")]
-        scale, past = np.maximum(peak, -level), x
+        scale, past = np.maximum(log_density.max(axis=0), -level), x
         if has_slopes := self._sloped.size > 0:
             low, high, start, at_start, tilt = self._sloped
             # Signs come from the very comparison that places the centre, so the two always agree.
