@@ -32,10 +32,9 @@ sphinx:
     language: en
     slowest_chapters: [monte_carlo, message_passing, atlas, copies, glass, finite_size, stability, symmetry, linear_potential]
     napoleon_use_ivar: true
-    python_use_unqualified_type_names: true
+    napoleon_attr_annotations: false
     autodoc_member_order: bysource
-    autodoc_typehints: description
-    autodoc_typehints_description_target: documented
+    autodoc_typehints: none  # NumPy's fill three lines, and the docstrings say what is allowed
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     myst_heading_anchors: 3

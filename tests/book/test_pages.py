@@ -120,6 +120,10 @@ def test_saved_files_name_their_chapter(site, name):
     assert [file for file in saved if re.split(r"[-.]", file)[0] not in chapters] == []
 
 
+def test_the_reference_spells_out_no_type_of_an_array(site):
+    assert "dtype[" not in parsed(site / "api.html").get_text()
+
+
 def test_no_figure_has_text_that_is_small_cut_off_or_overlapping(site):
     executed = [nbformat.read(path, 4) for path in site.glob("_downloads/*/*.ipynb")]
     figures = [record for notebook in executed for record in records.of_kind(notebook, "figure")]
