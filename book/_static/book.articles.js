@@ -13,19 +13,22 @@ function nameOf(address) {
   return address.pathname.slice(siteRoot.pathname.length).replace(/\.html$|\/$/, "") || "index";
 }
 
-/** A promise of the page's article, as a document that is not shown. */
-function loadArticle(name) {
-  const load = (resolve, reject) => {
+/** A promise of the text of an article or a notebook. */
+function loadText(name) {
+  return new Promise((resolve, reject) => {
     const script = document.createElement("script");
     script.src = new URL(`_articles/${name}.js`, siteRoot);
-    script.onload = () => resolve(new DOMParser().parseFromString(script.article, "text/html"));
-    script.onerror = () => {
-      loadedArticles.delete(name); // the network may come back
-      reject(new Error(`${script.src} could not be loaded`));
-    };
+    script.onload = () => resolve(script.article);
+    script.onerror = () => reject(new Error(`${script.src} could not be loaded`));
     document.head.append(script);
-  };
-  if (!loadedArticles.has(name)) loadedArticles.set(name, new Promise(load));
+  });
+}
+
+/** The page's article, as a document that is not shown. */
+async function loadArticle(name) {
+  if (!loadedArticles.has(name)) {
+    loadedArticles.set(name, new DOMParser().parseFromString(await loadText(name), "text/html"));
+  }
   return loadedArticles.get(name);
 }
 

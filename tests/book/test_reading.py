@@ -1,10 +1,34 @@
-"""What a reader does in the site: search, preview a reference, and use its buttons and drawers."""
+"""What a reader does in the site: preview a reference, save, print, and find the way around."""
 
+import io
+import re
+import subprocess
 from urllib.parse import parse_qs, urlsplit
 
 import nbformat
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
+
+# One of each kind of thing that a keyboard can reach, but for the kinds already `seen`.
+ONE_OF_EACH_STOP = """seen => {
+    const kindOf = (box, depth) => !box || !depth ? "" :
+        `${kindOf(box.parentElement, depth - 1)} > ${box.localName}.${box.classList[0] ?? ""}`;
+    const stops = {};
+    for (const stop of document.querySelectorAll("a[href], button, summary, input, [tabindex]")) {
+        const reached = stop.checkVisibility({visibilityProperty: true}) && stop.tabIndex >= 0;
+        const inOneBox = stop.getClientRects().length === 1 && stop.offsetHeight < 600;
+        if (reached && inOneBox && !seen.includes(kindOf(stop, 3))) stops[kindOf(stop, 3)] ??= stop;
+    }
+    return stops;
+}"""
+FOCUS = """async stop => {
+    stop.focus({preventScroll: true});
+    stop.scrollIntoView({behavior: "instant", block: "center", inline: "nearest"});
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+    return stop.getBoundingClientRect().toJSON();
+}"""
 
 
 @pytest.fixture
@@ -15,39 +39,6 @@ def visit(site, page):
         page.evaluate("MathJax.startup.promise")
 
     return visit
-
-
-@pytest.mark.parametrize("served", [False, True])
-def test_search_gives_the_definition_first_and_readable_snippets(site, site_url, page, served):
-    page.goto(f"{site_url if served else site.as_uri()}/search.html?q=spinodal")
-    expect(page.locator("#search-results")).to_contain_text("sections have", timeout=30000)
-    results = page.locator("ul.search li")
-    assert results.first.locator("a").get_attribute("href").lower().endswith("#term-spinodal")
-    snippets = results.locator(".context").all_inner_texts()[:20]
-    assert len(snippets) == 20
-    assert [text for text in snippets if any(mark in text for mark in ("\\", "$", "ax."))] == []
-
-
-@pytest.mark.parametrize("width", [390, 1280])
-def test_a_result_lands_on_the_word(visit, page, width):
-    visit("search.html?q=spinodal", width)
-    links = page.locator("ul.search li a[href*='chapters/']")
-    links.first.wait_for()
-    for address in [link.get_attribute("href") for link in links.all()[:12:4]]:
-        page.goto(address)
-        page.wait_for_function(
-            """(scrollY > 0 || document.querySelector("article section").matches(":target")) &&
-            [...document.querySelectorAll("article .highlighted")].some(word => {
-                const {top, bottom} = word.getBoundingClientRect();
-                return top > 0 && bottom < innerHeight && /^spinodal/i.test(word.textContent);
-            }) || !location.hash"""
-        )
-
-
-def test_a_query_stays_text(visit, page):
-    visit("search.html?q=<b>qqqq</b>(")
-    expect(page.locator("#search-results")).to_contain_text("“<b>qqqq</b>(”", timeout=30000)
-    assert page.locator("#search-results b, ul.search li").count() == 0
 
 
 @pytest.mark.parametrize(
@@ -99,15 +90,110 @@ def test_the_button_collapses_a_visible_sidebar_and_keeps_the_focus(visit, page,
     expect(link).to_be_visible()
 
 
-def test_each_button_of_the_header_shows_its_focus(visit, page):
+def sides_without_a_ring(page, stop):
+    """The sides of `stop` along which few pixels change when the focus leaves it."""
+    box, reach = stop.evaluate(FOCUS), 7
+    window = page.viewport_size
+    left, top = max(box["left"] - reach, 0), max(box["top"] - reach, 0)
+    right = min(box["right"] + reach, window["width"])
+    bottom = min(box["bottom"] + reach, window["height"])
+    clip = {"x": left, "y": top, "width": right - left, "height": bottom - top}
+
+    def pixels():
+        return np.asarray(Image.open(io.BytesIO(page.screenshot(clip=clip))).convert("RGB"), int)
+
+    focused = pixels()
+    stop.evaluate("stop => HTMLElement.prototype.blur.call(stop)")
+    changed = np.abs(focused - pixels()).max(axis=2) > 80
+    sides = {"top": changed, "bottom": changed[::-1], "left": changed.T, "right": changed.T[::-1]}
+    return [
+        side
+        for side, rows in sides.items()
+        if rows[: 2 * reach, reach:-reach].any(axis=0).mean() < 0.8
+    ]
+
+
+@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (390, "dark")])
+def test_whatever_takes_the_focus_shows_a_whole_ring(visit, page, width, theme):
+    page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+    missing = {}
+    for name in ("chapters/model.html", "index.html", "notation.html", "search.html"):
+        visit(name, width)
+        page.add_style_tag(content="* { transition: none !important } .tooltip { display: none }")
+        page.evaluate("document.querySelectorAll('article details').forEach(x => x.open = true)")
+        page.keyboard.press("Tab")
+        stops = page.evaluate_handle(ONE_OF_EACH_STOP, list(missing)).get_properties()
+        missing |= {kind: sides_without_a_ring(page, stop) for kind, stop in stops.items()}
+    assert any("summary.sd-summary-title" in kind for kind in missing)
+    faults = [f"{kind}: {sides}" for kind, sides in missing.items() if sides]
+    assert not faults, "\n".join(faults)
+
+
+def test_contents_marks_the_section_in_view(visit, page):
+    marked = page.locator(".page-toc a.active")
+    visit("chapters/model.html#fig-model-potentials")
+    expect(marked).to_have_text(["What an error costs"])
+    expect(page.locator("#fig-model-potentials")).to_be_in_viewport()
+    # Down and up, to the middle of a section, so that no heading is seen to pass.
+    for section in ("the-generalization-error", "teacher-and-student"):
+        page.locator(f"#{section}").evaluate(
+            "s => scrollBy({top: s.getBoundingClientRect().top + 400, behavior: 'instant'})"
+        )
+        expect(marked).to_have_attribute("href", f"#{section}")
+        expect(marked).to_have_attribute("aria-current", "true")
+    page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
+    expect(marked).to_have_count(0)
+
+
+def test_contents_marks_the_chosen_section_even_if_it_is_short_or_last(visit, page):
+    page.emulate_media(reduced_motion="reduce")
     visit("chapters/model.html")
-    page.keyboard.press("Tab")
-    buttons = page.locator(".bd-header-article :is(button, a):visible").all()
-    assert len(buttons) >= 3
-    for button in buttons:
-        button.focus()
-        expect(button).not_to_have_css("outline-style", "none")
-        expect(button).not_to_have_css("outline-width", "0px")
+    for title in ("Limits", "Exercises", "Notes"):
+        page.locator(".page-toc").get_by_role("link", name=title).click()
+        expect(page.locator(".page-toc a.active")).to_have_text([title])
+
+
+def test_from_the_disk_a_notebook_is_saved(site, visit, page):
+    visit("chapters/model.html")
+    page.get_by_label("Download this page").click()
+    for name in (".ipynb", "Notebook"):
+        with page.expect_download() as saved:
+            page.get_by_role("link", name=name).first.click()
+        assert saved.value.suggested_filename == "model.ipynb"
+        original = site / "_sources" / "chapters" / "model.ipynb"
+        assert nbformat.read(saved.value.path(), 4) == nbformat.read(original, 4)
+    assert page.url.endswith("model.html")
+
+
+def test_from_the_disk_no_other_download_replaces_the_chapter(visit, page):
+    visit("chapters/model.html")
+    with page.expect_download():
+        page.get_by_role("link", name="CSV").first.click()
+    with page.expect_popup():
+        page.locator(".downloads").get_by_role("link", name="PDF").first.click()
+    assert page.url.endswith("model.html")
+
+
+def test_a_printed_solution_has_its_code_on_the_same_page(visit, page, tmp_path):
+    visit("chapters/annealed.html")
+    # And solutions that just fit on a sheet, or just do not.
+    page.locator(".tag_hide-cell").last.evaluate(
+        """solution => {
+            for (let lines = 60; lines < 100; lines += 4) {
+                const longer = solution.cloneNode(true);
+                longer.querySelector("pre").textContent = `length = ${lines}\\n`.repeat(lines);
+                solution.after(longer);
+            }
+        }"""
+    )
+    solutions = page.locator(".tag_hide-cell .cell_input pre").all_text_contents()
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "page.pdf", "-"], text=True)
+    sheets = [re.sub(r"\s", "", sheet) for sheet in text.split("\f")]
+    assert solutions
+    for code in solutions:
+        start = "Solution" + re.sub(r"\s", "", code)[:30]
+        assert any(start in sheet for sheet in sheets)
 
 
 def test_a_build_that_knows_its_repository_has_buttons_for_colab_and_errors(tiny_site, page):
