@@ -174,6 +174,18 @@ def test_from_the_disk_no_other_download_replaces_the_chapter(visit, page):
     assert page.url.endswith("model.html")
 
 
+def test_on_a_phone_the_command_of_a_figure_wraps_between_its_flags(visit, page):
+    visit("chapters/annealed.html", 390)
+    fold = page.locator("#fig-annealed-diagram .redraw")
+    fold.get_by_text("Redraw").click()
+    assert re.fullmatch(
+        r"symperceptron run annealed( -p \S+ \S+)+ -o results", fold.locator("pre").inner_text()
+    )
+    flags = [flag.bounding_box() for flag in fold.locator("pre > span").all()]
+    assert len({flag["y"] for flag in flags}) > 1 == len({round(flag["height"]) for flag in flags})
+    assert max(flag["x"] + flag["width"] for flag in flags) < 390
+
+
 def test_a_printed_solution_has_its_code_on_the_same_page(visit, page, tmp_path):
     visit("chapters/annealed.html")
     # And solutions that just fit on a sheet, or just do not.
