@@ -86,7 +86,7 @@ const searchRanking = (() => {
   }
 
   /** The query's entry, in the glossary or the notation, links to its definition: raise that. */
-  function followDefinitions(results) {
+  function followDefinitions(results, places) {
     const entries = results.filter(({ kind, fit }) => fit >= DEFINED && ["term", "symbol"].includes(kind));
     const closest = Math.max(...entries.map(({ fit }) => fit));
     for (const entry of entries.filter(({ fit }) => fit === closest)) {
@@ -97,7 +97,12 @@ const searchRanking = (() => {
           const target = targetOf(address, article) ?? article.querySelector("h1");
           return id === target.closest("section, dt")?.id;
         };
-        for (const cited of results.filter(isCited)) cited.score += 2 * cited.weight;
+        for (const place of places.filter(isCited)) {
+          const found = results.find(({ names }) => names === place.names);
+          const passage = place.passages.find(({ worth }) => worth === 1);
+          if (found) found.score += 2 * place.weight;
+          else results.push({ ...place, passage, score: 2 * place.weight }); // it has other words
+        }
       }
     }
   }
@@ -117,7 +122,7 @@ const searchRanking = (() => {
     const best = judged.filter(({ count }) => count === most);
     const notChecks = best.filter(({ kind }) => kind !== "check");
     const results = notChecks.length ? notChecks : best;
-    followDefinitions(results);
+    followDefinitions(results, places);
     results.sort((a, b) => b.score - a.score);
     results.unshift(...called);
     return { query, results, phrases: terms.flat(), complete: most === terms.length };

@@ -93,6 +93,7 @@ def test_the_definition_comes_first(search, query, first):
         ("TAP", "Thouless-Anderson-Palmer-equations", "message_passing#from-the-channel"),
         ("MCMC", "Monte-Carlo", "monte_carlo#"),
         ("label noise", "Nishimori-line", "symmetry#with-noise"),
+        ("OGP", "isolated-teacher", "finite_size#the-teacher-is-isolated"),  # by the entry's link
         ("κ", "margin", "model#teacher-and-student"),
     ],
 )
