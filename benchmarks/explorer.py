@@ -4,7 +4,8 @@
 
 It needs Chromium, and no built book. The diagrams are filling in meanwhile, as for a reader. The
 baseline is the library's `thresholds` and `states` at the same points, with empty caches. The exit
-status is 1 if more than one move in twenty takes over 100 ms.
+status is 1 if the median move takes over 50 ms, or more than one move in twenty over 100 ms. On a
+busy machine, read the processor time of the page's main thread instead.
 """
 
 import os
@@ -17,15 +18,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import CDPSession, Page, sync_playwright
 
 from symperceptron import Model, states
 
 STATIC = Path(__file__).resolve().parents[1] / "book" / "_static"
-MOVES, MOST_MILLISECONDS = 40, 100
+MOVES = 40
+LIMITS = {"median, ms": 50, "95%, ms": 100}
 MOVE = """async ([name, share]) => {
     const [slider, start] = [document.getElementById(`explorer-${name}`), performance.now()];
-    slider.value = share;
+    slider.value = share * slider.max;
     slider.dispatchEvent(new Event("input"));
     await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     const fields = [...document.querySelectorAll("#explorer-app [type=text]")];
@@ -41,14 +43,24 @@ def open_explorer(page: Page, folder: Path) -> None:
     page.goto((folder / "explorer.html").as_uri())
 
 
+def processor_time(session: CDPSession) -> float:
+    """Of the page's main thread so far, in ms."""
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+
 def moves(page: Page, theory: str, potential: str) -> dict[str, object]:
     for value in (theory, potential):
         page.check(f"input[value={value}]")
     shares = np.random.default_rng(0).random(MOVES)
-    timed = [
-        page.evaluate(MOVE, [["kappa", "temperature"][n % 2], s]) for n, s in enumerate(shares)
-    ]
-    page.wait_for_selector(".explorer-kappa[aria-busy=false]")
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    timed, spent = [], [processor_time(session)]
+    for n, share in enumerate(shares):
+        timed.append(page.evaluate(MOVE, [["kappa", "temperature"][n % 2], share]))
+        spent.append(processor_time(session))
+    session.detach()
+    page.wait_for_function("!document.querySelector('[aria-busy=true]')", timeout=300_000)
     start = time.process_time()
     for _, kappa, temperature, alpha in timed:
         states(Model(kappa, temperature=temperature, potential=potential), alpha, theory=theory)
@@ -60,6 +72,7 @@ def moves(page: Page, theory: str, potential: str) -> dict[str, object]:
         "median, ms": np.median(taken),
         "95%, ms": np.percentile(taken, 95),
         "most, ms": taken.max(),
+        "median processor, ms": np.median(np.diff(spent)),
         "page / library": taken.mean() / library,
     }
 
@@ -73,7 +86,7 @@ def main() -> int:
         variants = product(["rs", "annealed"], ["constant", "linear"])
         table = pd.DataFrame([moves(page, *variant) for variant in variants])
     print(table.to_string(index=False, float_format="{:.3g}".format))
-    return int(table["95%, ms"].max() > MOST_MILLISECONDS)
+    return int(any(table[name].max() > limit for name, limit in LIMITS.items()))
 
 
 if __name__ == "__main__":

@@ -93,6 +93,9 @@ function explorerPhases(numerics, equations) {
     return { kind, span, rising: true, at: (alpha) => ({ ...solution, alpha }) };
   }
 
+  /** Values of α for a straight phase, whose φ is a curve on a logarithmic axis. */
+  const spaced = (from, to) => Array.from({ length: 24 }, (_, n) => from * (to / from) ** (n / 24));
+
   function curved(model, { rising, points }, endless) {
     const ends = [points[0].alpha, endless ? Infinity : points.at(-1).alpha];
     function at(alpha) {
@@ -159,6 +162,7 @@ function explorerPhases(numerics, equations) {
     const paramagnet = straight("paramagnet", [0, onset], start);
     const perfect = { R: 1, q: "q" in start ? 1 : undefined, entropic: 0, energetic: 0, cost: 0 };
     const teacher = straight("teacher", [0, melts ? 0 : Infinity], perfect);
+    const uncorrelated = model.rule === "sign" ? [] : [paramagnet];
     const rivals = [paramagnet, ...branch.filter(({ rising }) => rising)];
     const route = reigns(melts ? rivals : [...rivals, teacher]);
 
@@ -170,15 +174,14 @@ function explorerPhases(numerics, equations) {
       onset,
       first_order: jumps.map(({ from }) => from),
       spinodal: smooth ? null : max(onset, ...lastStands),
-      folds: folded.map(({ points }) => points.at(-1).alpha),
+      fold: folded.map(({ points }) => points.at(-1).alpha),
     };
 
     /** The states at α > 0, by growing R. */
     function states(alpha) {
       const within = ({ span }) => span[0] < alpha && alpha <= span[1];
       const winner = route.findLast(({ from }) => from < alpha).phase;
-      const blind = model.rule === "sign" ? [] : [paramagnet];
-      return [...blind, ...branch.filter(within), teacher].map((phase) => {
+      return [...uncorrelated, ...branch.filter(within), teacher].map((phase) => {
         const found = phase.at(alpha);
         const stable = phase.rising && within(phase) && !(found.replicon < -MARGINAL);
         if (phase === winner && !stable) throw new Unsolved("replica symmetry is unstable here");
@@ -195,14 +198,18 @@ function explorerPhases(numerics, equations) {
 
     /** The states of a phase to draw, from one α to another within its span. */
     function along(phase, from, to) {
-      const inside = (phase.points ?? []).filter(({ alpha }) => from < alpha && alpha < to);
-      if (!phase.rising) inside.reverse();
+      const points = phase.points ?? spaced(from, to).map(phase.at);
+      const inside = points.filter(({ alpha }) => from < alpha && alpha < to);
+      inside.sort((a, b) => a.alpha - b.alpha);
       return [phase.at(from), ...inside, phase.at(to)].map((found) => observed(model, found));
     }
 
-    const phases = [paramagnet, ...branch, teacher].filter(({ span }) => span[0] < span[1]);
-    return { thresholds, phases, route, states, along };
+    // Past its span, a straight phase is still a solution, but an unstable one.
+    const beyond = (phase) => ({ ...phase, span: [phase.span[1], Infinity], rising: false });
+    const all = [...uncorrelated, ...branch, teacher, ...[...uncorrelated, teacher].map(beyond)];
+    const phases = all.filter(({ span }) => span[0] < span[1]);
+    return { thresholds, phases, branch, route, states, along };
   }
 
-  return { solve, Unsolved };
+  return { solve, saddleNear, Unsolved };
 }
