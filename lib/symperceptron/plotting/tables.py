@@ -14,7 +14,7 @@ from symperceptron.plotting.style import COLUMN, current_size
 # The columns that can tell the panels of a figure apart.
 SETTINGS = ["theory", *(field.name for field in fields(Model))]
 _SYMBOLS = {"alpha": "α", "kappa": "κ", "temperature": "$T$", "student_kappa": "student's κ"}
-_SYMBOLS |= {"effective_kappa": "the effective κ"}
+_SYMBOLS |= {"effective_kappa": "the effective κ", "n": "$N$"}
 
 
 def require(name: str, table: object, columns: Iterable[str], source: str) -> None:

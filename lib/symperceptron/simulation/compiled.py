@@ -25,8 +25,7 @@ def _cache_directory(name: str) -> str:
     """A directory for this function alone that Numba can write to, or "" if there is none."""
     config: Any = numba.config
     try:
-        root = Path(config.CACHE_DIR or user_cache_path("symperceptron") / "numba")
-        directory = root / name
+        directory = Path(config.CACHE_DIR or user_cache_path("symperceptron") / "numba", name)
         directory.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=directory).close()
     except (OSError, RuntimeError):

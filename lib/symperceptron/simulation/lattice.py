@@ -64,10 +64,8 @@ def effective_model(model: Model, *, n: int) -> Model:
 
 def moved_margin(kappa: float, n: int) -> float:
     """The margin with the same labels that a model takes and is nearest to the effective one."""
-    try:
-        return float(np.clip(effective_kappa(kappa, n=n), *MARGINS))
-    except ValueError:  # all labels are equal, so there is no midpoint
-        return kappa
+    margin = _midpoint(kappa, n, n % 2, 1.0)  # there is none if all labels are equal
+    return float(np.clip(margin, *MARGINS)) if 0 < margin < math.sqrt(n) else kappa
 
 
 def midway(intervals: Intervals, n: int, *, parity: int, unit: float = 1.0) -> Intervals:

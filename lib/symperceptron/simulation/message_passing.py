@@ -116,8 +116,8 @@ def amp(
     h = np.arctanh(np.clip(means, -1 + 1e-9, 1 - 1e-9))
 
     def measured(means: Floats, change: float) -> tuple[float, ...]:
-        R, q, R_of_signs = (x.mean() for x in (means * teacher, means**2, np.sign(means) * teacher))
-        return R, q, change, R_of_signs
+        of_signs = float(np.sign(means) @ teacher) / n
+        return (means * teacher).mean(), (means**2).mean(), change, of_signs
 
     rows = [measured(means, math.nan)]
     for _ in range(iterations):

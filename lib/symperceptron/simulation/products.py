@@ -13,7 +13,7 @@ from symperceptron.simulation.inputs import Integers, Patterns
 
 _BYTES = 4  # that one pass over the product takes in
 _ENTRIES = 8 * _BYTES
-_CACHED_ENTRIES = 2**16  # so many stay in the processor's cache for a second use
+_ENTRIES_AT_ONCE = 2**16  # that are packed, to spare the memory
 # With independent entries, the largest singular value is √M + √N, give or take less than 1.
 _BEYOND_CHANCE = 4
 
@@ -24,13 +24,12 @@ class Products:
     def __init__(self, patterns: Patterns) -> None:
         self.patterns, self.binary, (m, n) = patterns, patterns.dtype == np.int8, patterns.shape
         self.root, self.r, self.c = math.sqrt(n), np.ones(()), np.ones(())
-        step = _CACHED_ENTRIES // n + 1
-        self.blocks = [slice(first, first + step) for first in range(0, m, step)]
         if self.binary:
             self.rows = np.empty((math.ceil(n / _ENTRIES), m), dtype=np.uint32)  # [word, example]
-            for rows in self.blocks:
-                plus = np.pad(patterns[rows] > 0, [(0, 0), (0, -n % _ENTRIES)])
-                self.rows[:, rows] = np.packbits(plus, axis=1, bitorder="little").view("<u4").T
+            for first in range(0, m, step := _ENTRIES_AT_ONCE // n + 1):
+                plus = np.pad(patterns[first : first + step] > 0, [(0, 0), (0, -n % _ENTRIES)])
+                words = np.packbits(plus, axis=1, bitorder="little").view("<u4")
+                self.rows[:, first : first + step] = words.T
             self.columns = pack_examples(patterns, np.arange(m))
         else:
             r, c = (np.einsum(f"mn,mn->{axis}", patterns, patterns) for axis in "mn")
@@ -46,11 +45,7 @@ class Products:
 
     def both(self, gains: Floats, x: Floats) -> Floats:
         """Aᵀ diag(gains) A x."""
-        if self.binary:
-            return self.backward(gains * self.forward(x))
-        xi = self.patterns
-        parts = ((gains[rows] * (xi[rows] @ x)) @ xi[rows] for rows in self.blocks)
-        return sum(parts, np.zeros(len(x))) / len(x)
+        return self.backward(gains * self.forward(x))
 
 
 def top_eigenpair(
@@ -70,7 +65,7 @@ def check_independent(A: Products) -> None:
 
     def largest(r: Floats, c: Floats) -> float:
         """The largest singular value of the patterns, with these scales divided out."""
-        gains, scale = np.ones(m) / (r + (r == 0)), np.sqrt(c + (c == 0))
+        gains, scale = 1 / (r + (r == 0)), np.sqrt(c + (c == 0))
         guess = np.random.default_rng(0).standard_normal(int(n))
         # A value that stands out of the others is found long before this tolerance is met.
         top = top_eigenpair(lambda x: A.both(gains, x / scale) / scale, guess, 0.03)[0]

@@ -22,7 +22,7 @@ MOST_PANELS = 12
 # For each result of a simulation, the field of a state that predicts it.
 _PREDICTIONS = {"overlap": "R", "mean_overlap": "R", "mean_energy": "energy", "mean_q1": "q1"}
 _PREDICTIONS |= {name: name for name in ("q", "q1", "energy", "entropy", "free_entropy")}
-_OUTCOMES = {"success": "share of successes", "found_at": "time to succeed"}
+_OUTCOMES = {"success": "share of successes", "found_at": "steps to succeed"}
 _STUDENTS = (*MODEL, "count", "coupling")
 _ONE_SIGMA = math.erf(1 / math.sqrt(2))
 _MARKERS = "osD^vP"

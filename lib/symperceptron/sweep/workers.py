@@ -91,10 +91,9 @@ def local_workers(tasks: Collection[Task], workers: int | None) -> int:
 def _bytes(task: Task) -> float:
     if "n" not in task:
         return 0
-    n, sweeps, iterations = task["n"], task.get("sweeps", 0), task.get("iterations", 0)
-    m = number_of_examples(n, task["alpha"])
-    more = {"count": task.get("count") or 1, "binary": task["patterns"] == "binary"}
-    return bytes_needed(task["method"], n=n, m=m, sweeps=sweeps, iterations=iterations, **more)
+    shape = {name: task[name] for name in ("n", "count", "sweeps", "iterations") if task.get(name)}
+    m, binary = number_of_examples(task["n"], task["alpha"]), task["patterns"] == "binary"
+    return bytes_needed(task["method"], m=m, binary=binary, **shape)
 
 
 def _end_with(parent: int) -> None:
