@@ -210,9 +210,11 @@ class Model:
 
     @property
     def student_intervals(self) -> Intervals:
-        """The same for the student."""
+        """The same for the student. A margin within rounding of the teacher's is the teacher's."""
         margin = self.student_kappa
-        return self.teacher_intervals if margin is None else ((-margin, margin),)
+        if margin is None or math.isclose(margin, self.kappa or 0, rel_tol=1e-14):
+            return self.teacher_intervals
+        return ((-margin, margin),)
 
     @property
     def even(self) -> bool:

@@ -195,11 +195,42 @@ def test_a_diagram_may_cross_the_nishimori_line_below_which_the_glass_comes_firs
     assert tip == pytest.approx(GLASS_FIRST.nishimori_temperature, abs=1e-3)
 
 
-def test_a_branch_that_returns_to_the_glass_is_refused_with_the_reason():
-    with pytest.raises(
-        ValueError, match=r"returns to it at α = 2\.45.*glassy at α = 0\.8.*iterate"
-    ):
-        thresholds(replace(GLASS_FIRST, temperature=1e-4))
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", [{"student_kappa": 1.2}, {"noise": 0.03}])
+@pytest.mark.parametrize("T", [0.1, pytest.param(0.03, marks=pytest.mark.long)])
+def test_a_branch_may_return_to_the_glass_from_which_another_leaves(T, settings):
+    model = Model(1, temperature=T, **settings)
+    found = thresholds(model)
+    # Iteration from a small R finds the first branch, the glass, and then the second or beyond.
+    for alpha, kind in [(1.5, "correlated"), (3.2, "glass")]:
+        reached = iterate(model, alpha, R=0.01, q=0.3)
+        twin = min(states(model, alpha), key=lambda s: abs(s.R - reached.R) + abs(s.q - reached.q))
+        assert (twin.kind, reached.kind) == (kind, kind)
+        assert (twin.q, twin.free_entropy) == pytest.approx((reached.q, reached.free_entropy))
+    (jump,) = (event for event in found.transitions if event.kind == "first_order")
+    assert jump.states[0].free_entropy == pytest.approx(jump.states[1].free_entropy)
+    assert iterate(model, jump.alpha, R=0.99, q=0.99).R == pytest.approx(jump.states[1].R)
+    assert found.valid_up_to < found.onset < jump.alpha < found.spinodal
+    table = branch(model, points=10)
+    spans = table[table.equilibrium].groupby("piece").alpha.agg(np.ptp)
+    assert spans.sum() == pytest.approx(table.alpha.max())
+    with pytest.raises(ValueError, match="returns to the glass"):
+        phase_diagram([model])
+
+
+def test_a_margin_within_rounding_of_the_teachers_is_the_teachers():
+    plain = Model(0.3, temperature=0.5)
+    assert thresholds(replace(plain, student_kappa=0.1 + 0.2)) == thresholds(plain)
+
+
+@pytest.mark.slow
+def test_a_diagram_may_vary_the_students_margin_through_the_teachers():
+    models = [Model(1.5, temperature=0.5, student_kappa=k) for k in (1.48, None, 1.51)]
+    lines = phase_diagram(models)
+    assert set(lines.varying) == {"student_kappa"}
+    onset = lines.query("kind == 'onset'").set_index("student_kappa").alpha
+    assert onset[[1.48, 1.5, 1.51]].tolist() == [thresholds(model).onset for model in models]
+    assert "student_kappa" not in phase_diagram(models[1:2])
 
 
 def test_the_one_step_theories_take_named_rules_alone():

@@ -100,8 +100,11 @@ def test_there_is_no_spurious_onset(T, J, obstacle, alpha):
     found = thresholds(copies)
     assert (found.obstacle, found.obstacle_alpha) == (obstacle, pytest.approx(alpha, abs=1e-3))
     assert found.onset == found.spinodal == math.inf
-    with pytest.raises(ValueError, match=f"meet {obstacle} at α = {str(alpha)[:4]}"):
-        theory.branch(copies)
+    table = theory.branch(copies, points=10)
+    assert "correlated" not in set(table.kind)
+    assert table[table.equilibrium].alpha.max() == pytest.approx(
+        found.obstacle_alpha if obstacle == "glass" else table.alpha.max()
+    )
 
 
 def test_copies_that_lock_first_jump_to_the_teacher_as_one_cold_student_does():

@@ -19,10 +19,3 @@ def sech2(x: Floats) -> Floats:
 def log_2cosh_minus(x: Floats) -> Floats:
     """ln 2cosh x − x."""
     return np.asarray(np.log1p(np.exp(-2 * np.abs(x))) - 2 * np.minimum(x, 0))
-
-
-def tanh_change(x: Floats, step: Floats) -> Floats:
-    """tanh(x + step) − tanh x."""
-    lower, upper = np.minimum(x, x + step), np.maximum(x, x + step)
-    size = -2 * np.expm1(-2 * np.abs(step)) * expit(2 * upper) * expit(-2 * lower)
-    return np.asarray(np.copysign(size, step))

@@ -38,7 +38,7 @@ _SHADES = {
 }
 _MAIN = ["onset", "first_order", "spinodal", "valid_up_to"]  # the lines that the view must hold
 _PARTS = [*_MAIN, "metastable_onset", "fold", "special", "negative_entropy"]
-_AXES = ["kappa", "temperature", "noise"]
+_AXES = ["kappa", "temperature", "noise", "student_kappa"]
 _COLUMNS = ["line", "kind", *_AXES[:2], "alpha", "before", "after", "in_equilibrium", "special"]
 _COLUMNS += ["R_before", "R_after"]
 _MELTED = 0.99  # an overlap from which the optimal state is called a melted teacher

@@ -45,6 +45,7 @@ AXIS_LABELS = {
     "kappa": "margin κ",
     "temperature": "temperature $T$",
     "noise": "label noise η",
+    "student_kappa": "student's margin",
     "R": "overlap $R$",
     "q": "overlap $q$",
     "free_entropy": "free entropy φ",

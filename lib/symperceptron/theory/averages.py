@@ -5,7 +5,7 @@ equations need not.
 """
 
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from symperceptron.channel import LABELS, Channel, Channels, Response
 from symperceptron.inputs import checked
 from symperceptron.numerics import Floats, gaussian
-from symperceptron.numerics.hyperbolic import one_minus_tanh, sech2, tanh_change
+from symperceptron.numerics.hyperbolic import one_minus_tanh, sech2
 from symperceptron.numerics.quadrature import REACH, Rule, Step, graded_rule, midpoint_rule
 
 _NEGLIGIBLE = 1e-22  # a label this improbable is left out
@@ -49,13 +49,14 @@ class Weight:
 
     def with_differences(self, R: Floats, q: Floats) -> Overlaps:
         """R and q, kept in their ranges, with each small difference averaged directly."""
-        shift = tanh_change(self.R_hat[self._rule.row], self._rule.node)
+        row, shortfall = self._rule.row, one_minus_tanh(self.h)
+        small = np.where(self.R_hat[row] < 1, np.tanh(self.h), shortfall)  # as spread as tanh h
         return Overlaps(
             R=np.clip(R, 0, np.sign(self.R_hat)),
             q=np.minimum(q, 1),
-            one_minus_R=self.mean(one_minus_tanh(self.h)),
+            one_minus_R=self.mean(shortfall),
             one_minus_q=self.mean(sech2(self.h)),
-            spread=self.mean(shift**2) - self.mean(shift) ** 2,
+            spread=np.maximum(self.mean((small - self.mean(small)[row]) ** 2), 1e-100),
         )
 
 
@@ -130,6 +131,7 @@ def _joined(examples: list[Example]) -> Example:
     return Example(Rule(rule[0].astype(np.intp), *rule[1:]), P, dP, d2P, Response(*Z))
 
 
+@lru_cache(maxsize=64)
 def _kinks(student: Channel, cell: Cell) -> list[float]:
     """Where the student's cost bends, measured from the boundary of a cell."""
     pieces = [piece for label in LABELS for piece in student.pieces(label, origin=cell.boundary)]
@@ -147,9 +149,7 @@ def equal_spacing(channels: Channels, q: Floats, v: Floats, teacher_width: Float
     return np.asarray(1.2 / max(floor, 4) / np.sqrt(0.3 + teacher_width**-2 + 0.6 * sharpness**2))
 
 
-def _in_cell(
-    channels: Channels, cell: Cell, overlaps: Overlaps, fineness: float, far_errors: bool
-) -> Example:
+def _in_cell(channels: Channels, cell: Cell, overlaps: Overlaps, fineness: float) -> Example:
     R, q, one_minus_R, v, spread = overlaps
     boundary, root_q, teacher_v = cell.boundary, np.sqrt(q), spread / q
     gain = np.maximum(R / root_q, 1e-100)
@@ -165,39 +165,40 @@ def _in_cell(
         student = student_offset[row] + root_q[row] * z, v[row]
         return _example(channels, Rule(row, z, cell.images * weight), boundary, teacher, student)
 
+    probed: list[Example] = []
+
     def probe(rule: Rule) -> Floats:
-        _, P, _, _, Z = on(rule)
+        probed.append(on(rule))
+        _, P, _, _, Z = probed[-1]
         return np.asarray((P * [np.exp(Z.log_z), Z.f**2, Z.df**2]).sum(axis=1))
 
+    # While q ≤ R most students err only near the boundary. Else ln Z turns corners far from it too.
+    far_errors = channels.far_errors or (lag > 1e-6 * q * v).any()
     teacher_width, width = np.sqrt(teacher_v) / gain, np.sqrt(v) / root_q
     steps = [Step(-teacher_offset / gain, teacher_width)]
-    for kink in _kinks(channels.student, cell) if far_errors else [0.0]:
-        steps.append(Step((kink - student_offset) / root_q, width))
-    corners = far_errors and v.any() and (channels.far_errors or (lag > 0).any())
+    # ln Z falls for √(2V/T) widths, until a Gaussian tail sinks below the weight of an error.
+    wide = [np.sqrt(2 * k.action) / 4 for k in channels.student.wrong[:1] if k.action > 20]
+    kinks = product(_kinks(channels.student, cell), [1, *wide])
+    for kink, scale in kinks if far_errors else [(0, 1)]:
+        steps.append(Step((kink - student_offset) / root_q, scale * width))
     smooth = not far_errors and len(cells(channels.teacher)) == 1 and spread.all()
     rule = graded_rule(
         origin,
         steps,
         between=(cell.low / gain, cell.high / gain),
-        probe=probe if corners else None,
+        probe=probe if far_errors and v.any() else None,
         spacing=equal_spacing(channels, q, v, teacher_width) if smooth else None,
         confined=not (far_errors or channels.teacher.wrong),  # no noise: far examples add nothing
         fineness=fineness,
     )
+    if len(probed) == 1 and fineness == 1:  # no panel was halved, so the nodes are the same
+        return probed[0]._replace(rule=rule._replace(weight=cell.images * rule.weight))
     return on(rule)
 
 
-def example(
-    channels: Channels, overlaps: Overlaps, fineness: float = 1, *, far_errors: bool = False
-) -> Example:
-    """The example with P_σ(Rz/√q, 1 − R²/q) and Z_σ(√q z, 1 − q).
-
-    On the branch of most models the student errs only near the boundary. With ``far_errors``, here
-    or in the channels, it may also err deep on the wrong side, where ln Z turns sharp corners.
-    """
-    far_errors |= channels.far_errors
-    parts = cells(channels.teacher)
-    return _joined([_in_cell(channels, cell, overlaps, fineness, far_errors) for cell in parts])
+def example(channels: Channels, at: Overlaps, fineness: float = 1) -> Example:
+    """The example with P_σ(Rz/√q, 1 − R²/q) and Z_σ(√q z, 1 − q)."""
+    return _joined([_in_cell(channels, cell, at, fineness) for cell in cells(channels.teacher)])
 
 
 def annealed_example(channels: Channels, R_hat: Floats, fineness: float = 1) -> Example:
@@ -233,5 +234,4 @@ def paramagnet_example(channels: Channels) -> Example:
 @lru_cache(maxsize=8)
 def perfect_example(channels: Channels) -> Example:
     """The example at R = q = 1, where the student's field is the teacher's."""
-    at = Overlaps(*np.array([[1.0], [1.0], [0.0], [0.0], [0.0]]))
-    return example(channels, at, far_errors=bool(channels.teacher.wrong))
+    return example(channels, Overlaps(*np.array([[1.0], [1.0], [0.0], [0.0], [0.0]])))

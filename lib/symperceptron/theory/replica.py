@@ -68,21 +68,14 @@ def glass_gain(channels: Channels) -> float:
     return float(example_terms(averages.paramagnet_example(channels)).stiffness[0])
 
 
-def saddles(
-    channels: Channels,
-    R_hat: Floats,
-    q_hat: Floats,
-    fineness: float = 1,
-    *,
-    far_errors: bool = False,
-) -> Saddles:
+def saddles(channels: Channels, R_hat: Floats, q_hat: Floats, fineness: float = 1) -> Saddles:
     """All that follows from R̂ and q̂. The equation for R̂ gives α, and that for q̂ the residual.
 
     The glass has R̂ = 0 at any α, so there the equation for q̂ gives α.
     """
     weight = Weight(R_hat, q_hat, fineness)
     at = overlaps(weight)
-    example = averages.example(channels, at, fineness, far_errors=far_errors)
+    example = averages.example(channels, at, fineness)
     signal, noise = conjugates(example, alpha=1)
     alpha = R_hat / signal if R_hat.any() else q_hat / noise
     terms = example_terms(example)
@@ -97,6 +90,7 @@ def saddles(
         replicon=replicon(weight, terms.stiffness, alpha),
         residual=np.log(q_hat / (alpha * noise)),
         vote=at.R,
+        signal_margin=1 - alpha * signal_gain(example, at.one_minus_q),
     )
 
 
@@ -105,7 +99,7 @@ def one_pass(channels: Channels, alpha: float, at: Overlaps) -> tuple[Weight | N
 
     There is no weight to return if its field is so strong that R is 1 within rounding.
     """
-    R_hat, q_hat = conjugates(averages.example(channels, at, far_errors=True), alpha)
+    R_hat, q_hat = conjugates(averages.example(channels, at), alpha)
     # A Bayes-optimal student keeps q = R and q̂ = R̂, and rounding must not pull them apart.
     tied = channels.bayes_optimal and at.q[0] == at.R[0]
     q_hat = np.maximum(q_hat, 1e-100)

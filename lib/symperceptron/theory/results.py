@@ -33,6 +33,7 @@ class Saddles(NamedTuple):
     residual: Floats = _ZERO
     q1: Floats = _ONE  # between coupled copies. One student is a group that always agrees.
     vote: Floats = _UNDEFINED  # the overlap of their majority with the teacher
+    signal_margin: Floats = _UNDEFINED  # where R = 0, it is positive if a small R dies out
 
     def rows(self) -> Floats:
         """The fields as one array, from which ``Saddles(*rows)`` is made again."""
@@ -136,7 +137,7 @@ class Thresholds(_Result):
             fall or stay at 0.
         folds: α at every turning point of the branch, in their order along it from the onset.
         spinodal: Past it, no suboptimal state holds back a student who starts at R ≈ 0. It is the
-            largest of ``onset`` and the folds where a stable piece ends, or ``None`` if R grows
+            largest α at which R = 0 yields or a stable piece ends in a fold, or ``None`` if R grows
             smoothly all the way. It is infinite if there is an obstacle.
         transitions: The onset, the jumps and the folds as records, by growing α.
         valid_up_to: The least α at which the equilibrium is not ``valid``, or ``None`` if it

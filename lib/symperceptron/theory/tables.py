@@ -8,12 +8,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from symperceptron.channel import Channels
 from symperceptron.copies import Copies, check_single
 from symperceptron.inputs import LARGEST_ALPHA, checked, checked_alpha, whole
 from symperceptron.model import Model
 from symperceptron.numerics import Interval
-from symperceptron.theory.branches.theories import glass_signal_margin
 from symperceptron.theory.phases.phase import Curved, Phase
 from symperceptron.theory.phases.solution import LARGEST_GLASS_Q, Solution, solve
 from symperceptron.theory.results import Saddles, State
@@ -46,7 +44,7 @@ def alpha_cut(
 ) -> pd.DataFrame:
     """What :func:`~symperceptron.states` gives at each α, without the glass, and much faster.
 
-    A glass that comes before the onset is listed up to there.
+    A glass that comes before a branch is listed up to there.
 
     Args:
         model: The model.
@@ -160,7 +158,7 @@ def glass_branch(model: Model, *, points: int = 60) -> pd.DataFrame:
     for phase in solution.glass:
         start, end = phase.piece.t
         t = np.unique([*grid[(start < grid) & (grid <= end)], *filter(math.isfinite, (start, end))])
-        margin = glass_signal_margin(Channels.of(model), np.exp(t))
+        margin = curve.saddles(t).signal_margin
         tables.append(_table(phase.along(t), rising=phase.piece.rising, signal_margin=margin))
     glass = pd.concat(tables)
     return glass[glass["q"] < LARGEST_GLASS_Q].reset_index(drop=True)

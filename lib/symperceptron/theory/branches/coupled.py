@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 from symperceptron.channel import Channels
 from symperceptron.numerics import Floats
 from symperceptron.theory import coupled, one_step
-from symperceptron.theory.branches.arclength import Arc
+from symperceptron.theory.branches.arclength import trace_arc
 from symperceptron.theory.branches.curve import Curve
 from symperceptron.theory.branches.theories import THEORIES, melted_teacher, melts
 from symperceptron.theory.groups import Conjugates
@@ -93,9 +93,8 @@ def trace_branch(
 
     R_hat, q0_hat = _start(channels, paramagnet, onset)
     start = logs_of(R_hat, q0_hat, paramagnet.weight.hats.D)
-    arc = Arc(equations, start, y * R_hat, ended, costly=True)
-    melted = melted_teacher(THEORIES["rs"], channels) if soft and arc.last.R > 0.999 else None
-    curve = arc.curve(onset, melted)
+    melted = melted_teacher(THEORIES["rs"], channels) if soft else None
+    curve = trace_arc(equations, start, y * R_hat, ended, onset=onset, melted=melted, costly=True)
 
     # After two folds α rises again, either as a stable piece or as one that is unstable twice.
     stable = [piece.rising for piece in curve.pieces]

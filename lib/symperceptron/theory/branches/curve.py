@@ -7,13 +7,15 @@ true function.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from symperceptron.inputs import LARGEST_ALPHA
 from symperceptron.numerics import Floats, Interval, Rows
 from symperceptron.numerics.roots import rising_roots
 from symperceptron.numerics.tracing import TOLERANCE, Trace
@@ -24,6 +26,7 @@ from symperceptron.theory.results import Saddles
 Solver = Callable[[Floats, Floats | None, float], tuple[Saddles, Iterable[Floats]]]
 # From t and α past the traced range, and the last solution traced, to the solutions there.
 Asymptote = Callable[[Floats, Floats, Saddles], Saddles]
+Place = tuple[float, float]  # t and α
 
 _FIELDS = len(Saddles._fields)
 _DENSE = -np.cos(np.linspace(0, np.pi, 4000))
@@ -42,22 +45,21 @@ class Piece(NamedTuple):
 class Curve:
     """The solutions given by ``solver``, traced between the values ``edges`` of exp t.
 
-    It is traced on until √(1 − q) is below ``finest``. If there is a ``melted`` teacher, the curve
-    goes on from there for ever, with α ∝ exp t. With an infinite onset it begins at its first node.
+    It is traced on until √(1 − q) is below ``finest``. If it ends at a ``melted`` teacher, it goes
+    on from there for ever, with α ∝ exp t. With an infinite onset it begins at its first node.
     """
 
     def __init__(
         self,
         solver: Solver,
         onset: float,
-        edges: Sequence[float],
+        edges: ArrayLike,
         *,
         finest: float = 1.0,
         melted: Asymptote | None = None,
         tolerance: float = TOLERANCE,
     ) -> None:
         self.onset, self._solver, self._melted = onset, solver, melted
-        self.melts = melted is not None
         self._unit = onset if 0 < onset < math.inf else 1.0  # of α, in the height
         self.trace = Trace(self._rows, np.log(edges).tolist(), tolerance)
         while (excess := self.traced.one_minus_q[-1] / finest**2) > 1:
@@ -65,14 +67,23 @@ class Curve:
             self.trace.extend([end, math.log(math.exp(end) + math.log(excess) / 2 + 2)])
         self.t, self._heights, self.top = self.trace.t, self.trace.values[0], self.trace.t[-1]
 
-        rising, turns = self.trace.turns(self._height(np.array(onset)).item())
-        folds = self.saddles(np.array(turns)).alpha.tolist() if turns else []
         alphas = self.traced.alpha.tolist()
+        self.melts = bool(melted and self.traced.R[-1] > 0.999 and alphas[-1] < LARGEST_ALPHA)
+        self._rising, turns = self.trace.turns(self._height(np.array(onset)).item())
+        folds = self.saddles(np.array(turns)).alpha.tolist() if turns else []
+        self.folds: list[Place] = list(zip(turns, folds, strict=True))
         first = (-math.inf, onset) if onset < math.inf else (self.t[0], alphas[0])
-        last = (math.inf, math.inf) if melted else (self.top, alphas[-1])
-        t, alpha = pairwise([first[0], *turns, last[0]]), pairwise([first[1], *folds, last[1]])
-        spans = enumerate(zip(t, alpha, strict=True))
-        self.pieces = [Piece(*span, rising != bool(number % 2)) for number, span in spans]
+        last = (math.inf, math.inf) if self.melts else (self.top, alphas[-1])
+        self.pieces = self.between(first, last)
+
+    def between(self, first: Place, last: Place) -> list[Piece]:
+        """The pieces from one place on the curve to another."""
+        passed = sum(t <= first[0] for t, _ in self.folds)
+        places = [first, *(fold for fold in self.folds[passed:] if fold[0] < last[0]), last]
+        return [
+            Piece((start, end), (low, high), self._rising != bool(number % 2))
+            for number, ((start, low), (end, high)) in enumerate(pairwise(places), passed)
+        ]
 
     def _height(self, alpha: Floats) -> Floats:
         with np.errstate(divide="ignore"):

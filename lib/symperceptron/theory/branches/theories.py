@@ -1,20 +1,21 @@
 """From a theory and a model's channels to its curves: the correlated branch, and the glass."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from symperceptron.channel import LABELS, Channel, Channels
 from symperceptron.inputs import LARGEST_ALPHA
 from symperceptron.numerics import Floats
 from symperceptron.numerics.roots import zeros
 from symperceptron.theory import annealed, averages, replica
-from symperceptron.theory.averages import Example, Weight
-from symperceptron.theory.branches.arclength import Arc
+from symperceptron.theory.averages import Example
+from symperceptron.theory.branches.arclength import trace_arc
 from symperceptron.theory.branches.curve import Asymptote, Curve
 from symperceptron.theory.branches.ratio import branch_saddles
 from symperceptron.theory.results import Saddles, Terms
@@ -57,26 +58,29 @@ THEORIES = {
 }
 
 
-def _inverse(gain: float, channels: Channels) -> float:
-    """The α of an instability. There is none if the gain is only the rounding error of P″ = 0."""
-    flat = gain < 1e-12 and all(abs(channels.teacher.curvature(s)) < 1e-7 for s in LABELS)
-    return math.inf if flat or gain <= 0 else 1 / gain
+class Onsets(NamedTuple):
+    """The α at which the paramagnet yields to R > 0, and to q > 0 at R = 0. Either may be ∞."""
+
+    signal: float  # 0 if there is no paramagnet: R then grows from the first example
+    glass: float
+
+    @property
+    def glass_first(self) -> bool:
+        """By more than rounding: as T → 0 the two meet."""
+        return self.glass < self.signal * (1 - 1e-9)
 
 
-def paramagnet_onset(theory: Theory, channels: Channels) -> float:
-    """Where the paramagnet yields to R > 0. If there is none, R grows from the first example."""
-    return _inverse(theory.onset_gain(channels), channels) if channels.has_paramagnet else 0.0
+@lru_cache(maxsize=64)
+def onsets(theory: Theory, channels: Channels) -> Onsets:
+    def inverse(gain: float) -> float:  # the gain may be only the rounding error of P″ = 0
+        flat = gain < 1e-12 and all(abs(channels.teacher.curvature(s)) < 1e-7 for s in LABELS)
+        return math.inf if flat or gain <= 0 else 1 / gain
 
-
-def glass_onset(theory: Theory, channels: Channels) -> float:
-    """Where it yields to q > 0 at R = 0. That is infinite if the model has no such glass."""
-    possible = theory.has_replicas and channels.has_paramagnet and not channels.bayes_optimal
-    return _inverse(replica.glass_gain(channels), channels) if possible else math.inf
-
-
-def glass_comes_first(theory: Theory, channels: Channels) -> bool:
-    """Whether it does so by more than rounding: as T → 0 the two onsets meet."""
-    return glass_onset(theory, channels) < paramagnet_onset(theory, channels) * (1 - 1e-9)
+    if not channels.has_paramagnet:
+        return Onsets(0.0, math.inf)
+    glassy = theory.has_replicas and not channels.bayes_optimal
+    glass = inverse(replica.glass_gain(channels)) if glassy else math.inf
+    return Onsets(inverse(theory.onset_gain(channels)), glass)
 
 
 def melts(student: Channel) -> bool:
@@ -135,88 +139,81 @@ def by_R_hat(theory: Theory, channels: Channels) -> Curve:
         edges.append(28)  # on q̂ = R̂ the teacher is approached four times more slowly
     first = _first_R_hat(channels)
     edges[:1] = np.geomspace(first, edges[0], 1 + math.ceil(math.log(edges[0] / first, 12)))
-    solver, onset = partial(theory.along_R_hat, channels), paramagnet_onset(theory, channels)
+    solver, onset = partial(theory.along_R_hat, channels), onsets(theory, channels).signal
     return Curve(solver, onset, edges, finest=finest, melted=melted)
 
 
-def by_arclength(theory: Theory, channels: Channels) -> Curve:
-    """The branch of any model, in the plane of ln R̂ and ln(q̂/R̂^power), or ln(α/R̂^power)."""
-    R_hat, onset = _first_R_hat(channels), paramagnet_onset(theory, channels)
+def by_arclength(theory: Theory, channels: Channels, glass: float | None = None) -> Curve:
+    """The branch of any model, in the plane of ln R̂ and ln(q̂/R̂^power), or ln(α/R̂^power).
+
+    It leaves the paramagnet, or the glass with ln q̂ = ``glass``. It may end in the glass too.
+    """
+    R_hat, (onset, glass_onset) = _first_R_hat(channels), onsets(theory, channels)
     stable_teacher = not (channels.mismatched or melts(channels.student))
-    power = 2 * theory.has_replicas if channels.has_paramagnet else 1
-    if glass_comes_first(theory, channels):
-        q_hat = np.exp([glass_exit(channels)])
-        power, onset = 0, glass_saddles(channels, q_hat).alpha.item()
-        R_hat *= max(math.sqrt(q_hat.item()), 1)
+    finest = min(_finest_width(channels.student), 1e-3 if stable_teacher else 1e-8)
+    power, lowest = 2 * theory.has_replicas if channels.has_paramagnet else 1, -40.0
+    if glass is not None:
+        power, lowest, onset = 0, glass - 0.3, glass_at(channels, glass).alpha.item()
+        R_hat *= max(math.exp(glass / 2), 1)
 
     def equations(logs: Floats, fineness: float) -> tuple[list[Floats], Saddles]:
-        other = np.exp(logs[1] + power * logs[0])
-        found = theory.trial(channels, np.exp(logs[0]), other, fineness)
+        R_hat, other = np.exp([logs[0], logs[1] + power * logs[0]])
+        found = theory.trial(channels._replace(far_errors=True), R_hat, other, fineness)
         return [found.residual], found
 
-    def at_teacher(seen: Saddles) -> bool:
-        finest = min(_finest_width(channels.student), 1e-3 if stable_teacher else 1e-8)
-        return bool(seen.one_minus_q[-1] < finest**2 and seen.R[-1] > 1 - 1e-9 - 100 * finest**2)
-
     def ended(seen: Saddles) -> bool:
-        if seen.R[-1] < seen.R[0] / 2:
-            where = f"at α = {onset:.6g} returns to it at α = {seen.alpha[-1]:.3g}"
-            raise NoBranchError(f"the branch that leaves R = 0 {where}")
-        return at_teacher(seen) or seen.alpha[-1] > 2 * LARGEST_ALPHA
+        R, alpha = seen.R[-1], seen.alpha[-1]
+        if (returned := R < seen.R[0] / 2) and glass_onset == math.inf:
+            raise NoBranchError(f"R falls back to 0 at α = {alpha:.3g}")
+        if alpha > 2 * LARGEST_ALPHA and R < 0.999 and not channels.mismatched:
+            raise NoBranchError(f"the branch stops short of the teacher, at R = {R:.4g}")
+        at_teacher = seen.one_minus_q[-1] < finest**2 and R > 1 - 1e-9 - 100 * finest**2
+        return bool(returned or at_teacher or alpha > 2 * LARGEST_ALPHA)
 
     def residual(second: float) -> float:
         return equations(np.array([[math.log(R_hat)], [second]]), 1)[0][0].item()
 
     # The branch is the smallest root.
-    if (second := next(zeros(residual, range(-40, 40), 1e-6), None)) is None:
+    if (second := next(zeros(residual, np.arange(lowest, 40), 1e-6), None)) is None:
         raise NoBranchError("a small R > 0 does not grow at any α")
-    arc = Arc(equations, np.array([math.log(R_hat), second]), R_hat, ended)
-    last = arc.last
-    if not channels.mismatched and last.R < 0.999:
-        raise NoBranchError(f"the branch stops short of the teacher, at R = {last.R.item():.4g}")
-    goes_on = last.alpha < 2 * LARGEST_ALPHA and not stable_teacher
-    return arc.curve(onset, melted_teacher(theory, channels) if goes_on else None)
+    melted = None if stable_teacher else melted_teacher(theory, channels)
+    start = np.array([math.log(R_hat), second])
+    return trace_arc(equations, start, R_hat, ended, onset=onset, melted=melted)
 
 
 def trace_branch(theory: Theory, channels: Channels) -> Curve:
-    """The correlated solutions that are joined to the onset."""
-    with np.errstate(invalid="ignore", divide="ignore"):  # α may be negative off the branch
-        overconfident = channels.far_errors or glass_comes_first(theory, channels)
-        if not (overconfident if theory.has_replicas else channels.mismatched):
-            with suppress(RuntimeError):  # somewhere q̂ > R̂, or R̂ turns back
-                return by_R_hat(theory, channels)
-        return by_arclength(theory, channels._replace(far_errors=True))
+    """The correlated solutions that leave the paramagnet."""
+    if not (channels.far_errors if theory.has_replicas else channels.mismatched):
+        with suppress(RuntimeError):  # somewhere q̂ > R̂, or R̂ turns back
+            return by_R_hat(theory, channels)
+    return by_arclength(theory, channels)
 
 
-def glass_saddles(channels: Channels, q_hat: Floats, fineness: float = 1) -> Saddles:
-    """The replica-symmetric solutions with R = 0 and this q̂ > 0."""
-    return replica.saddles(channels, 0 * q_hat, q_hat, fineness, far_errors=True)
+def glass_at(channels: Channels, t: ArrayLike, fineness: float = 1) -> Saddles:
+    """The replica-symmetric solutions with R = 0 and ln q̂ = t."""
+    q_hat = np.exp(np.atleast_1d(t))
+    return replica.saddles(channels, 0 * q_hat, q_hat, fineness)
+
+
+def glass_near(channels: Channels, t: float, alpha: float) -> float:
+    """The ln q̂, close to ``t``, at which the glass has this α."""
+    return next(zeros(lambda t: glass_at(channels, t).alpha.item() - alpha, [t - 0.1, t + 0.1]), t)
 
 
 def trace_glass(channels: Channels, reach: float = 0.0) -> Curve:
     """The same as a curve, up to q ≈ 0.9 and at least to ln q̂ = ``reach``."""
 
     def solver(q_hat: Floats, hints: object, fineness: float) -> tuple[Saddles, list[Floats]]:
-        found = glass_saddles(channels, q_hat, fineness)
+        found = glass_at(channels, np.log(q_hat), fineness)
         return found._replace(residual=np.abs(found.residual)), []
 
     edges = list(_GLASS_EDGES)
     while edges[-1] < 2 * math.exp(reach):
         edges.append(20 * edges[-1])
-    return Curve(solver, glass_onset(THEORIES["rs"], channels), edges)
+    return Curve(solver, onsets(THEORIES["rs"], channels).glass, edges)
 
 
-def glass_signal_margin(channels: Channels, q_hat: Floats) -> Floats:
-    """Positive where the glass with this q̂ resists a small R."""
-    at = replica.overlaps(Weight(0 * q_hat, q_hat))
-    example = averages.example(channels, at, far_errors=True)
-    alpha = q_hat / replica.conjugates(example, alpha=1)[1]
-    return 1 - alpha * replica.signal_gain(example, at.one_minus_q)
-
-
-def glass_exit(channels: Channels) -> float:
-    """The least ln q̂ at which a glass that came first yields to R > 0."""
-    margins = zeros(lambda t: glass_signal_margin(channels, np.exp([t])).item(), range(-24, 30))
-    if (t := next(margins, None)) is None:
-        raise NoBranchError("the glass never yields to R > 0")
-    return t
+def glass_junctions(channels: Channels) -> Iterator[float]:
+    """Each ln q̂ at which a branch leaves the glass, or returns to it."""
+    yield from zeros(lambda t: glass_at(channels, t).signal_margin.item(), range(-24, 30))
+    raise NoBranchError("the glass never yields to R > 0")

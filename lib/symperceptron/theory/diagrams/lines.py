@@ -104,7 +104,7 @@ def _end_on(point: SpecialPoint | None, row: _Row) -> list[_Row]:
 
 
 def phase_diagram(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFrame:
-    """The lines of a phase diagram, for models that differ in κ, in T or in their noise.
+    """The lines of a phase diagram, for models that differ in κ, T, noise or the student's κ.
 
     More models are added around each special point, and the lines that end there end on it. A path
     that reaches T = 0 gets a model at T = 1e-4 too.
@@ -120,7 +120,7 @@ def phase_diagram(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFram
         the model's. ``stable_below`` is false at a fold where a stable state is born as α grows.
         ``valid`` is false if a state that meets there is not (see :class:`~symperceptron.State`).
         ``varying`` names the settings that change along the lines. A rule with no margin has NaN
-        for ``kappa``.
+        for ``kappa``. If the models have a ``student_kappa``, it is the last column.
 
     Example:
         >>> lines = phase_diagram([Model(kappa=kappa) for kappa in (1.4, 1.5)])
@@ -139,4 +139,5 @@ def phase_diagram(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFram
     table = pd.DataFrame(rows)
     table["line"] = table.groupby(["stretch", "kind", "number"], sort=False).ngroup()
     table["varying"] = " ".join(name for name in VARYING if table[name].nunique() > 1)
-    return table[_COLUMNS].sort_values("line", kind="stable", ignore_index=True)
+    columns = [*_COLUMNS, "student_kappa"] if path[0].model.student_kappa else _COLUMNS
+    return table[columns].sort_values("line", kind="stable", ignore_index=True)

@@ -22,7 +22,7 @@ from symperceptron.theory.phases.phase import Phase
 from symperceptron.theory.phases.solution import Solution, solve
 from symperceptron.theory.results import State
 
-VARYING = ("kappa", "temperature", "noise")  # the fields that may change along a path
+VARYING = ("kappa", "temperature", "noise", "student_kappa")  # what may change along a path
 
 # Relative distances between two models. Interpolating between them errs by about the square.
 _NARROWEST, _BRACKET, _WIDEST = 1e-8, 3e-4, 0.06
@@ -40,6 +40,7 @@ class SpecialPoint(NamedTuple):
     in_equilibrium: bool
     noise: float
     valid: bool
+    student_kappa: float
 
 
 class Pattern(NamedTuple):
@@ -144,7 +145,7 @@ def identify(*pair: Solution) -> SpecialPoint | None:
 
 
 def place(solution: Solution) -> dict[str, float]:
-    """Where a solution lies on a path. A rule with no margin has NaN for κ."""
+    """Where a solution lies on a path. A margin that is not given is NaN."""
     values = np.array([getattr(solution.model, name) for name in VARYING], dtype=float)
     return dict(zip(VARYING, values.tolist(), strict=True))
 
@@ -155,14 +156,19 @@ def _differences(first: Solution, second: Solution) -> Iterable[tuple[str, float
 
 
 def distance(first: Solution, second: Solution) -> float:
-    """The relative difference of two models. T = 0 and the lowest T > 0 count as one place."""
-    if (first.model.temperature == 0) != (second.model.temperature == 0):
-        return 0.0
+    """The relative difference of two models.
+
+    The pattern changes with no special point as T leaves 0, and as the student's margin leaves the
+    teacher's. So the models just before and after that count as one place.
+    """
     ratios = [1.0]
     for name, a, b in _differences(first, second):
         least = 0.01 if name == "noise" else 0  # the scale of a noise that is 0
+        if not min(a, b) + least:
+            return 0.0
         ratios.append((max(a, b) + least) / (min(a, b) + least))
-    return math.log(max(ratios))
+    leaves = first.model.mismatched != second.model.mismatched and max(ratios) < 1.002
+    return 0.0 if leaves else math.log(max(ratios))
 
 
 def halfway(first: Solution, second: Solution) -> Solution:
@@ -186,14 +192,10 @@ def explained(
     first: Solution, second: Solution, by: Callable[[Solution], Pattern], bracket: float
 ) -> bool:
     """Whether nothing lies between two solutions, or one special point, within ``bracket``."""
-    width, (same, overlaps), (other, other_overlaps) = (
-        distance(first, second),
-        by(first),
-        by(second),
-    )
-    if same != other:
+    width, here, there = distance(first, second), by(first), by(second)
+    if here.same != there.same:
         return width == 0 or (width < bracket and bool(identify(first, second)))
-    return width < bracket or np.allclose(overlaps, other_overlaps, rtol=0, atol=_LEAP)
+    return width < bracket or np.allclose(here.overlaps, there.overlaps, rtol=0, atol=_LEAP)
 
 
 def scan(
@@ -215,6 +217,8 @@ def scan(
     for name in {field.name for field in fields(Model)} - {*VARYING, "potential"}:
         if len({getattr(model, name) for model in stops}) > 1:
             raise ValueError(f"models must all have the same {name}")
+    if any(model.student_kappa for model in stops):
+        stops = [replace(m, student_kappa=m.student_kappa or m.kappa) for m in stops]
     path = [solve(stops[0], theory)]
 
     def go_to(end: Solution) -> None:
@@ -234,21 +238,22 @@ def scan(
 def special_points(models: Iterable[Model], *, theory: str = "rs") -> pd.DataFrame:
     """The special points on a path through the κ-T plane, in the order met.
 
-    The path joins ``models``, which may differ in κ, T and noise, and may be far apart: narrow
-    windows between them are found wherever they change the pattern of transitions, or move a fold
-    or a jump by over 0.1 in R. A path that ends at T = 0 is searched down to T = 1e-4.
+    The path joins ``models``, which may differ as for :func:`phase_diagram`, and may be far apart:
+    narrow windows between them are found wherever they change the pattern of transitions, or move a
+    fold or a jump by over 0.1 in R. A path that ends at T = 0 is searched down to T = 1e-4.
 
     Returns:
         A table with ``kind``, ``kappa``, ``temperature``, ``alpha``, ``R``, ``in_equilibrium``
-        (false where only metastable states take part), ``noise``, and ``valid`` (that of the state
-        there). The kinds are ``"onset_end"``, where the onset line meets a first-order line;
-        ``"tricritical"``, where the onset stops being continuous; ``"critical_end"``, a critical
-        point, where two folds merge; and ``"triple"``.
+        (false where only metastable states take part), ``noise``, ``valid`` (that of the state
+        there), and ``student_kappa`` if it is given. The kinds are ``"onset_end"``, where the onset
+        line meets a first-order line; ``"tricritical"``, where the onset stops being continuous;
+        ``"critical_end"``, a critical point, where two folds merge; and ``"triple"``.
 
     Example:
         >>> special_points([Model(kappa=0.8), Model(kappa=0.9)]).round(5)[["kind", "kappa"]]
                 kind    kappa
         0  onset_end  0.87401
     """
-    found = [point for point in scan(models, theory)[1] if point]
-    return pd.DataFrame(found, columns=list(SpecialPoint._fields))
+    path, points = scan(models, theory)
+    table = pd.DataFrame([point for point in points if point], columns=list(SpecialPoint._fields))
+    return table if path[0].model.student_kappa else table.drop(columns="student_kappa")

@@ -26,7 +26,7 @@ class Change(NamedTuple):
 
     @property
     def continuous(self) -> bool:
-        return isinstance(self.after, Curved) and self.after.grows_from(self.before)
+        return isinstance(self.after, Curved) and self.after.source is self.before
 
 
 def _gain(before: Phase, after: Phase, alpha: ArrayLike, *, exact: bool = False) -> Floats:
@@ -79,7 +79,7 @@ def changes(phases: Sequence[Phase], below: float = LARGEST_ALPHA) -> list[Chang
     """Every change of the equilibrium ``below`` an α. At α = 0 it is the first of ``phases``."""
     found: list[Change] = []
     alpha, before = 0.0, phases[0]
-    while True:
+    for _ in range(2 * len(phases) ** 2):
         others = (other for other in phases if other is not before)
         crossings = {other: crossing(before, other, alpha) for other in others}
         if (alpha := min(crossings.values(), default=math.inf)) < below:
@@ -90,3 +90,4 @@ def changes(phases: Sequence[Phase], below: float = LARGEST_ALPHA) -> list[Chang
             return found
         found.append(Change(alpha, before, after))
         before = after
+    raise RuntimeError(f"the phases of {before.model} cannot be told apart at α = {alpha}")

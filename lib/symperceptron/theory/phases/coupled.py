@@ -47,7 +47,7 @@ class CoupledParamagnet(Curved):
 
     def has_state(self, alpha: float) -> bool:
         if alpha == 0:
-            return self.grows_from(None)
+            return self.piece.t[0] == -math.inf
         return Channels.of(unpacked(self.model)[0]).has_paramagnet and super().has_state(alpha)
 
     def resists(self, t: Floats, found: Saddles) -> ArrayLike:

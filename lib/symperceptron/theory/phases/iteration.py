@@ -10,7 +10,7 @@ from symperceptron.inputs import checked_alpha
 from symperceptron.model import Model
 from symperceptron.theory import replica
 from symperceptron.theory.averages import Overlaps, Weight
-from symperceptron.theory.branches.theories import THEORIES, glass_signal_margin
+from symperceptron.theory.branches.theories import THEORIES
 from symperceptron.theory.phases import phase
 from symperceptron.theory.results import State
 
@@ -96,8 +96,8 @@ def iterate(model: Model, alpha: float, *, R: float = 0.01, q: float = 0.01) -> 
         raise RuntimeError(f"{failed}: R turns negative, and only R ≥ 0 is followed")
     glassy = at.R[0] < _VANISHED and channels.has_paramagnet
     R_hat, q_hat = weight.R_hat * (not glassy), weight.q_hat
-    found = replica.saddles(channels, R_hat, q_hat, fineness=2, far_errors=True)
+    found = replica.saddles(channels, R_hat, q_hat, fineness=2)
     residual = np.maximum(np.abs(found.residual), np.abs(found.alpha / alpha - 1))
     found = found.at(np.array([alpha]))._replace(residual=residual * np.minimum(q_hat, 1))
-    stable = glass_signal_margin(channels, q_hat) > 0 if glassy else True
+    stable = found.signal_margin > 0 if glassy else True
     return phase.as_states(model, "glass" if glassy else "correlated", stable, found)[0]

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from symperceptron.model import Model
 from symperceptron.numerics import Floats, Interval
 from symperceptron.theory import averages
 from symperceptron.theory.branches import theories
-from symperceptron.theory.branches.curve import Curve, Piece
+from symperceptron.theory.branches.curve import Curve, Piece, Place
 from symperceptron.theory.branches.theories import Theory
 from symperceptron.theory.results import Kind, Saddles, State
 
@@ -131,8 +131,8 @@ def paramagnet(model: Model, theory: Theory) -> Straight:
     """The states with R = q = 0."""
     channels = Channels.of(model)
     unit = _unit(theory, averages.paramagnet_example(channels), overlap=0, entropic=math.log(2))
-    glassy = theories.glass_comes_first(theory, channels)
-    end = (theories.glass_onset if glassy else theories.paramagnet_onset)(theory, channels)
+    onsets = theories.onsets(theory, channels)
+    end = onsets.glass if onsets.glass_first else onsets.signal
     return Straight(model, "paramagnet", (0.0, end), channels.has_paramagnet, unit)
 
 
@@ -150,7 +150,7 @@ class Curved(Phase):
 
     curve: Curve
     piece: Piece
-    source: Phase | None  # the phase with R = 0 out of which the curve grows, unless it is this one
+    source: Phase | None  # the phase out of which it grows with no jump, if there is one
     attracts: bool  # whether it is stable against a change of R, for which α must rise along it
 
     @property
@@ -177,26 +177,18 @@ class Curved(Phase):
 
     def resists(self, t: Floats, found: Saddles) -> ArrayLike:
         """Whether each solution is stable against a change of R."""
-        stable = np.full(t.size, self.attracts)
-        if self.kind == "glass":
-            stable &= found.replicon > MARGINAL
-            if stable.any():  # another quadrature, so only where it can decide
-                stable &= theories.glass_signal_margin(Channels.of(self.model), np.exp(t)) > 0
-        return stable
+        glass_holds = (found.signal_margin > 0) & (found.replicon > MARGINAL)
+        return self.attracts & (glass_holds | (self.kind != "glass"))
 
     def margins(self) -> dict[float, float]:
         (low, high), t, traced = self.piece.t, self.curve.t, self.curve.traced
         rows = np.transpose([traced.alpha, margin(*entropies(self.model, traced), traced.replicon)])
         return dict(rows[(low < t) & (t < high)].tolist())
 
-    def grows_from(self, phase: Phase | None) -> bool:
-        """Whether it leaves that phase with no jump."""
-        return phase is self.source and self.piece.t[0] == -math.inf
-
     def estimate(self, alpha: Floats, *, exact: bool = False) -> Saddles:
         curve, t = self.curve, self.curve.estimate(self.piece, alpha)
         found = curve.interpolate(t).at(alpha).rows()
-        at_onset = (alpha == curve.onset) & self.grows_from(self.source)
+        at_onset = (alpha == curve.onset) & (self.piece.t[0] == -math.inf)
         # Strongly coupled copies of the sign rule lock before the traced range begins.
         if (solved := (exact | (t < curve.t[0]) & (curve.onset == 0)) & ~at_onset).any():
             found[:, solved] = curve.saddles(t[solved]).at(alpha[solved]).rows()
@@ -205,25 +197,33 @@ class Curved(Phase):
         return Saddles(*found)
 
 
-def pieces(kind: Kind, curve: Curve, source: Phase) -> list[Curved]:
-    """The pieces of a curve that grows out of ``source``."""
-    return [Curved(source.model, kind, p.alpha, curve, p, source, p.rising) for p in curve.pieces]
+def pieces(kind: Kind, curve: Curve, source: Phase, *ends: Place) -> list[Curved]:
+    """The pieces of a curve that grows out of ``source``, or those between two ``ends``."""
+    return [
+        Curved(source.model, kind, p.alpha, curve, p, None if number else source, p.rising)
+        for number, p in enumerate(curve.between(*ends) if ends else curve.pieces)
+    ]
 
 
-def _glass_before_the_onset(start: Straight, channels: Channels, onset: float) -> list[Curved]:
-    """The pieces of a glass that comes first, as far as the branch leaves it."""
-    t = theories.glass_exit(channels)
-    glass = pieces("glass", theories.trace_glass(channels, reach=t), start)
-    *whole, last = (phase for phase in glass if phase.piece.t[0] < t)
-    cut = Piece((last.piece.t[0], t), (last.piece.alpha[0], onset), last.piece.rising)
-    return [*whole, replace(last, span=cut.alpha, piece=cut)]
-
-
+@np.errstate(invalid="ignore", divide="ignore")  # α may be negative off the branch
 def of_one_student(model: Model, theory: Theory) -> list[Phase]:
-    """The paramagnet, the glass if it comes first, the pieces of the branch, and the teacher."""
-    channels, start = Channels.of(model), paramagnet(model, theory)
-    curve = theories.trace_branch(theory, channels)
-    uncorrelated: list[Phase] = [start]
-    if theories.glass_comes_first(theory, channels):
-        uncorrelated += _glass_before_the_onset(start, channels, curve.onset)
-    return [*uncorrelated, *pieces("correlated", curve, uncorrelated[-1]), teacher(model, theory)]
+    """The paramagnet, the pieces of the branch, and the teacher.
+
+    The glass may come before the branch. A branch may also return to it, and another then leaves.
+    """
+    channels = Channels.of(model)
+    found: list[Phase] = [paramagnet(model, theory)]
+    junctions, entry = theories.glass_junctions(channels), (-math.inf, found[0].span[1])
+    in_glass = theories.onsets(theory, channels).glass_first
+    while True:
+        if in_glass:
+            curve = theories.by_arclength(theory, channels, t := next(junctions))
+            glass = theories.trace_glass(channels, reach=t)
+            found += pieces("glass", glass, found[-1], entry, (t, curve.onset))
+        else:
+            curve = theories.trace_branch(theory, channels)
+        found += pieces("correlated", curve, found[-1])
+        if not (in_glass := curve.traced.R[-1] < curve.traced.R[0]):
+            return [*found, teacher(model, theory)]
+        alpha = found[-1].span[1]  # R is not quite 0 there
+        entry = theories.glass_near(channels, next(junctions), alpha), alpha

@@ -3,7 +3,8 @@
 import math
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,20 +14,21 @@ from symperceptron.inputs import LARGEST_ALPHA, checked_alpha
 from symperceptron.model import Model
 from symperceptron.numerics.roots import zeros
 from symperceptron.theory.branches.curve import Curve
-from symperceptron.theory.branches.theories import THEORIES, NoBranchError, glass_onset, trace_glass
+from symperceptron.theory.branches.theories import THEORIES, NoBranchError, onsets, trace_glass
 from symperceptron.theory.phases import competition, coupled, phase
 from symperceptron.theory.phases.phase import MARGINAL, Curved, Phase, margin
 from symperceptron.theory.results import State, Thresholds, Transition
 from symperceptron.theory.supported import check_supported
 
 LARGEST_GLASS_Q = 0.9
+_ADVICE = "For one student at one alpha, try symperceptron.theory.iterate"
 
 
 class Solution:
     """All that one theory says of one model. Get it from :func:`solve`, which caches.
 
     ``listed`` is every phase from the paramagnet to the teacher, and so the glass only as far as it
-    comes before the onset. Copies with an ``obstacle`` have no branch between the two.
+    leads to a branch. Copies with an ``obstacle`` have no branch between the two.
     """
 
     def __init__(
@@ -38,13 +40,18 @@ class Solution:
         self.model, count, _ = unpacked(self.paramagnet.model)
         self.branch = [p for p in others if isinstance(p, Curved) and p.kind == "correlated"]
         self.phases = [self.paramagnet, *(p for p in listed[1:] if p.competes)]  # may be the best
-        glassy = glass_onset(THEORIES[theory], Channels.of(self.model))
+        glassy = onsets(THEORIES[theory], Channels.of(self.model)).glass
         self.has_glass = count == 1 and glassy < math.inf
         self._state = cache(Phase.state)  # for the states at transitions
 
     @property
     def curve(self) -> Curve:
         """The branch, from the onset to the teacher."""
+        if self.branch[0].curve is not self.branch[-1].curve:
+            raise ValueError(
+                f"diagrams and landscapes need one branch from the onset to large α, but that of "
+                f"{self.model} returns to the glass: take a higher temperature"
+            )
         return self.branch[0].curve
 
     @cached_property
@@ -126,17 +133,16 @@ class Solution:
         for alpha, *phases in self.jumps:
             meeting = tuple(self._state(winner, alpha) for winner in phases)
             events.append(Transition(kind="first_order", alpha=alpha, states=meeting))
-        folded = [phase.piece for phase in self.branch[:-1]]
-        folds = tuple(piece.alpha[1] for piece in folded)
-        if folds:  # a fold belongs to the stable piece beside it
-            stable = next((p for p in self.branch if p in self.phases), self.branch[0])
-            turning = stable.along(np.array([piece.t[1] for piece in folded]), np.array(folds))
-            events += [Transition(kind="fold", alpha=s.alpha, states=(s,)) for s in turning]
+        turning: list[State] = []
+        for curve, pieces in groupby(self.branch, attrgetter("curve")):
+            if curve.folds:  # a fold belongs to the stable piece beside it
+                turning += max(pieces, key=attrgetter("competes")).along(*np.transpose(curve.folds))
+        events += [Transition(kind="fold", alpha=s.alpha, states=(s,)) for s in turning]
         return Thresholds(
             onset=onset,
             continuous=bool(self.branch) and self.branch[0].piece.rising,
             first_order=tuple(jump.alpha for jump in self.jumps),
-            folds=folds,
+            folds=tuple(state.alpha for state in turning),
             spinodal=self.spinodal,
             transitions=tuple(sorted(events, key=lambda event: event.alpha)),
             valid_up_to=self.valid_up_to,
@@ -152,14 +158,9 @@ def _cached_solution(model: Model | Copies, theory: str) -> Solution:
             return Solution(theory, *coupled.phases(model))
         return Solution(theory, phase.of_one_student(model, THEORIES[theory]))
     except NoBranchError as error:
-        glass = glass_onset(THEORIES[theory], Channels.of(unpacked(model)[0]))
-        glassy = f"The paramagnet turns glassy at α = {glass:.6g}. " if glass < math.inf else ""
-        raise ValueError(
-            f"{model} has no branch from R = 0 to large α: {error}. {glassy}"
-            "symperceptron.theory.iterate, or `symperceptron iterate`, solves it at one alpha"
-        ) from None
+        raise ValueError(f"{model} has no branch to large α: {error}. {_ADVICE}") from None
     except RuntimeError as error:
-        raise RuntimeError(f"the branch of {model} could not be traced: {error}") from error
+        raise RuntimeError(f"the branch of {model} was not traced: {error}. {_ADVICE}") from error
 
 
 def solve(model: Model | Copies, theory: str) -> Solution:
@@ -196,7 +197,7 @@ def states(model: Model | Copies, alpha: float, *, theory: str = "rs") -> tuple[
 
     They are the paramagnet, the teacher, the points of the branch joined to the onset, and, unless
     the student is Bayes-optimal, the glass of smallest q while q < 0.9. A glass that comes before
-    the onset is listed whole up to there. With a margin of the student's own the teacher is no
+    a branch is listed whole up to there. With a margin of the student's own the teacher is no
     state. :class:`Copies` have no glass in the list, but locked states with the constant potential.
     If their :func:`thresholds` have an ``obstacle``, the list lacks the branch beyond it.
 
