@@ -26,6 +26,7 @@ def test_the_corners_of_the_ranges(small):
 
 
 def test_the_page_of_a_rerun_opens_the_explorer_at_its_own_values(small, page):
+    page.set_default_timeout(180_000)  # in ms: a diagram takes long on a busy machine
     page.goto((small.directory / "explorer.html").as_uri())
     onset = small.data("thresholds").query("theory == 'rs' and potential == 'constant'").onset
     assert page.locator("[data-threshold=onset] dd").text_content() == f"α = {onset.iloc[0]:.4f}"

@@ -103,7 +103,12 @@ def test_the_fork_of_the_linear_potential(open_explorer, address):
     whole = size_of_the_fork()
     explorer.app.get_by_role("checkbox", name="zoom").check()
     assert (size_of_the_fork() > [5, 2] * whole).all()
-    assert len(explorer.drawn("temperature", ".line.first_order")) == 3
+
+    # The fork has no gap: it leaves the lower edge, and its only other loose ends are critical.
+    lines = explorer.drawn("temperature", ".line.first_order")
+    ends = np.concatenate([line[[0, -1]] for line in lines])
+    loose = [end[1] for end in ends if np.isclose(ends, end, rtol=1e-4).all(axis=1).sum() == 1]
+    assert sorted(loose)[1:] == pytest.approx([first[1], second[1]], rel=1e-3)
 
 
 def test_a_click_goes_to_the_point_under_it_or_to_a_special_point(open_explorer, address):
