@@ -7,7 +7,7 @@ def test_rerun_where_the_jump_comes_before_the_onset(rerun):
     assert {"state_evolution", "recovery", "hard_phase"} <= {c["name"] for c in result.checks}
     lines = thresholds(Model(effective_kappa(0.3, n=400)))
     runs = result.data("phases-runs")
-    assert len(runs) == 9
+    assert runs.alpha.nunique() == 3 + 1 + 5  # the scan, the onset, and those near the spinodal
     assert runs.alpha.min() < lines.first_order[0] < lines.onset < lines.spinodal < runs.alpha.max()
     assert not runs.recovered[runs.alpha < lines.first_order[0]].any()
     assert set(result.data("threshold").n) == {100, 400}
