@@ -211,7 +211,7 @@ def test_each_figure_has_a_command_that_draws_it_again(site):
                 "run",
                 path.stem,
                 "-o",
-                "results",
+                f"redrawn/{path.stem}",
             ]
             typed = dict(zip(command[4:-2:3], command[5:-2:3], strict=True))
             assert source.rules.parse(source.defaults | typed) == source.defaults

@@ -179,7 +179,8 @@ def test_on_a_phone_the_command_of_a_figure_wraps_between_its_flags(visit, page)
     fold = page.locator("#fig-annealed-diagram .redraw")
     fold.get_by_text("Redraw").click()
     assert re.fullmatch(
-        r"symperceptron run annealed( -p \S+ \S+)+ -o results", fold.locator("pre").inner_text()
+        r"symperceptron run annealed( -p \S+ \S+)+ -o redrawn/annealed",
+        fold.locator("pre").inner_text(),
     )
     flags = [flag.bounding_box() for flag in fold.locator("pre > span").all()]
     assert len({flag["y"] for flag in flags}) > 1 == len({round(flag["height"]) for flag in flags})

@@ -75,6 +75,8 @@ def test_chapters_lists_defaults_meanings_and_ranges(tiny_book, capsys):
         ("run squares -p kappa 1 -p kappa 2 -o out", "given twice"),
         ("run squares -p sizes [1,2,3,4,5] -o out", "1 to 4 values"),
         ("run squares -p kappa -o out", "expected 2 arguments"),
+        ("run squares --kappa 0.8 -o out", "--kappa 0.8; write -p NAME VALUE"),
+        ("thresholds --kappa 1 --temprature 1", "see `symperceptron thresholds --help`"),
         ("run squares -f lost.yaml -o out", "cannot read lost.yaml"),
         ("run squares --timeout 0 -o out", "--timeout"),
         ("run squares -o _toc.yml", "cannot write to the folder"),

@@ -91,7 +91,7 @@ def test_an_interrupted_batch_keeps_what_ended(tiny_book, tmp_path):
     [
         (["-p", "kappa", "[0.8, 1]"], "use --each kappa 0.8 1.0"),
         (["-p", "kappa", "0.8 1"], "use --each kappa 0.8 1.0"),
-        (["-p", "kappa", "0.8", "1"], "use --each NAME"),
+        (["-p", "kappa", "0.8", "1"], "or --each NAME"),
         (["-p", "potential", "constant, linear"], "use --each potential constant linear"),
         (["-p", "kappa", "1", "-p", "kappa", "2"], "--each kappa"),
         (["--each", "kappa", "[0.8, 1]"], "use --each kappa 0.8 1.0"),

@@ -1,6 +1,7 @@
 """What a rerun says of its parameters, a reader's own notebook, and a handout."""
 
 import json
+import shlex
 import shutil
 
 import nbformat
@@ -54,8 +55,8 @@ def test_a_rerun_names_its_values_and_can_be_edited_and_run_again(tiny_book, tmp
     assert "Run with kappa = 0.8" in (first / "figures/growth.svg").read_text("utf-8")
     growth, answer = (command.text.strip() for command in page.select(".redraw pre"))
     values = "-p kappa 0.8 -p potential constant -p sizes '[2, 4]' -p seed 0"
-    assert growth == f"symperceptron run squares {values} -o results"
-    assert answer == "symperceptron run squares -o results"
+    assert growth == f"symperceptron run squares {values} -o redrawn/squares"
+    assert answer == "symperceptron run squares -o redrawn/squares"
     assert "kappa" not in (first / "figures/answer.svg").read_text("utf-8")
 
     notebook = nbformat.read(first / "squares.ipynb", 4)
@@ -73,6 +74,7 @@ def test_a_rerun_names_its_values_and_can_be_edited_and_run_again(tiny_book, tmp
     assert "Is the sum of the first ten" in page.text
     assert page.select_one("p a[href='#equation-odd-sum']").text == "(1.1)"
     assert "symperceptron run 'my copy (1).ipynb' -p NAME" in page.text
+    assert shlex.split(page.select_one(".redraw pre").text)[-1] == "redrawn/my copy (1)"
     assert not read_parameter_file(second / "run.yaml", mine.stem).solutions
     for text in (page.text, (second / mine.name).read_text("utf-8")):
         assert "Solution" not in text and "the answer is" not in text

@@ -93,6 +93,28 @@ def test_rows_with_no_outcome_and_repeated_rows_change_nothing(tmp_path):
     pd.testing.assert_frame_equal(found, success_threshold(table, exponent=None))
 
 
+@pytest.mark.parametrize("units", ["n,seed,alpha,method,status,kappa,m,success", ",,,,,,,yes/no"])
+def test_a_second_header_or_a_row_of_units_is_named(units):
+    header, rows = synthetic(np.random.default_rng(0)).to_csv(index=False).split("\n", 1)
+    table = pd.read_csv(io.StringIO(f"{header}\n{units}\n{rows}"))
+    with pytest.raises(ValueError, match=r"text in .*success: remove any row of units"):
+        success_threshold(table)
+    with pytest.raises(ValueError, match="row of units"):
+        plot_sweep(Figure().add_subplot(), table, y="success")
+
+
+@pytest.mark.parametrize("y", ["success", "found_at", "overlap"])
+def test_runs_are_drawn_where_the_theory_is_not_solved(y, caplog):
+    model = {"method": "metropolis", "temperature": 0.01, "count": 3, "coupling": 0.5}
+    table = synthetic(np.random.default_rng(0), sizes=[100], alphas=[1, 4])
+    table = table.assign(**model, overlap=table.success * 1.0, found_at=5.0)
+    points = plot_sweep(axes := Figure().add_subplot(), table, y=y)
+    assert points["mean"].tolist() == ([5, 5] if y == "found_at" else [0, 1])
+    assert list(axes.lines[0].get_ydata()) == points["mean"].tolist()
+    assert axes.get_xlabel() and axes.get_ylabel()
+    assert re.search("no theory is drawn: .*temperature", caplog.text)
+
+
 def test_a_stored_row_without_success_is_no_failure(tmp_path):
     for path in Path(__file__).parents[1].glob("promises/0.2.0/sweeps/amp_lattice-finished.*"):
         shutil.copy(path, tmp_path)
@@ -131,3 +153,4 @@ def test_runs_that_never_found_the_teacher_are_shown_and_count_in_the_median(ann
     assert points["median"].tolist() == times[:, 4].tolist()
     (marks,) = (line for line in axes.lines if line.get_label() == "not found by then")
     assert marks.get_xydata().tolist() == [[alpha, 60] for alpha in lost.alpha]
+    assert all(float(label.get_text()) >= 0 for label in axes.get_yticklabels())  # not 2 × 10¹

@@ -82,7 +82,7 @@ def _run(argv: Sequence[str]) -> int:
     try:
         arguments, extra = parser.parse_known_args(words)
         if extra:
-            parser.error(f"unrecognized arguments: {' '.join(extra)}{arguments.advice}")
+            arguments.error(f"unrecognized arguments: {' '.join(extra)}{arguments.advice}")
         return int(arguments.action(arguments) or 0)
     finally:
         _flush()
@@ -97,14 +97,14 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
     )
     version = f"symperceptron {symperceptron.__version__}"
     parser.add_argument("--version", action="version", version=version)
-    parser.set_defaults(action=lambda arguments: parser.print_help(), advice="")
+    parser.set_defaults(action=lambda arguments: parser.print_help(), advice="", error=parser.error)
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, (summary, _) in _COMMANDS.items():
         epilog = f"example:{examples[name]}"
         subparser = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
         if name == command:
             module = import_module(f"{__name__}.{'solve' if name in _SOLVERS else name}")
-            subparser.set_defaults(action=module.run, command=name)
+            subparser.set_defaults(action=module.run, command=name, error=subparser.error)
             module.add_arguments(subparser)
     return parser
 

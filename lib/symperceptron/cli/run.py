@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-solutions", action="store_true", help="leave the solutions of the exercises out"
     )
     folder_flags.add(parser)
-    parser.set_defaults(advice="; for a run at each of several values, use --each NAME VALUE ...")
+    parser.set_defaults(advice="; write -p NAME VALUE, or --each NAME VALUE ... for several runs")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -81,7 +81,8 @@ def amp(
 
     Examples and weights may each have a scale: with A²_μi ≈ r_μ c_i / N, the terms of v take the
     factor r_μ c_i, and so do those of the last sum. Patterns with a mean or with correlations are
-    refused, and with only a few entries other than 0 in each, it may not converge.
+    refused: for your own patterns that test costs about 20 products with A and with Aᵀ. With only a
+    few entries other than 0 in each pattern, the iteration may not converge.
 
     Where fields lie on a lattice, each threshold of the student is put midway between two of
     them, as by :func:`effective_kappa`: margins that give the same labels give the same result.

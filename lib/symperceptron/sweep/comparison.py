@@ -1,5 +1,6 @@
 """Draw a sweep's simulations over the theory of the model that they really simulated."""
 
+import logging
 import math
 from typing import Any
 
@@ -7,10 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.stats import binomtest
 
-from symperceptron.copies import Copies
-from symperceptron.model import Model
 from symperceptron.plotting import COLORS, plot_branch
 from symperceptron.plotting.labels import label_axes
+from symperceptron.plotting.style import plain_ticks
 from symperceptron.plotting.tables import in_panels, parts, require, varying
 from symperceptron.sweep.methods import MOVED, students_of
 from symperceptron.sweep.runs import finished, task_of
@@ -68,15 +68,19 @@ def plot_sweep(
     series = varying(points, (name for name in settings if name not in (*_STUDENTS, "alpha")))
     styles = {title: number for number, (title, _) in enumerate(parts(points, series))}
     for panel, part in in_panels(axes, points, models):
-        _draw_theory(
-            panel, students_of(task_of(part.iloc[0]) | {"effective_kappa": False}), part, y
-        )
+        panel.set_yscale("log" if y == "found_at" else panel.get_yscale())
+        label_axes(panel, "alpha", (_PREDICTIONS | _OUTCOMES)[y])
+        try:
+            _draw_theory(panel, part, y)
+        except (ValueError, RuntimeError) as error:  # simulations take more models than the solver
+            logging.getLogger(__name__).warning("note: no theory is drawn: %s", error)
         panel.set_title(_title(part, models))
         for title, own in parts(part, series):
             usual = {"marker": _MARKERS[styles[title] % len(_MARKERS)], "markerfacecolor": "w"}
             usual |= {"color": f"C{2 * styles[title] % 7}", "label": title or "simulation"}
             _draw_points(panel, own, y, {**usual, "zorder": 3, **style})
         _mark_doubtful(panel, runs[runs["point"].isin(part.index)], y)
+        plain_ticks(panel.yaxis)
     return points.reset_index(drop=True)
 
 
@@ -94,7 +98,8 @@ def _points(runs: pd.DataFrame, settings: list[str], y: str) -> pd.DataFrame:
     return points
 
 
-def _draw_theory(axes: Axes, students: Model | Copies, points: pd.DataFrame, y: str) -> None:
+def _draw_theory(axes: Axes, points: pd.DataFrame, y: str) -> None:
+    students = students_of(task_of(points.iloc[0]) | {"effective_kappa": False})
     if y in _PREDICTIONS:
         theory = branch(students, alpha_max=max(1.05 * points["alpha"].max(), 0.1))
         plot_branch(axes, theory, y=_PREDICTIONS[y])
@@ -109,8 +114,6 @@ def _draw_theory(axes: Axes, students: Model | Copies, points: pd.DataFrame, y: 
         for alpha in (alpha for alpha in alphas if alpha and low <= alpha <= high):
             label = name.replace("first_order", "first-order transition")
             axes.axvline(alpha, color=COLORS[name], linestyle=style, label=label)
-    axes.set_yscale("log" if y == "found_at" else "linear")
-    label_axes(axes, "alpha", _OUTCOMES[y])
 
 
 def _draw_points(axes: Axes, points: pd.DataFrame, y: str, style: dict[str, Any]) -> None:
@@ -130,7 +133,7 @@ def _mark_doubtful(axes: Axes, runs: pd.DataFrame, y: str) -> None:
         ends = lost.reindex(columns=["sweeps", "iterations_run"]).astype(float).max(axis=1)
         axes.plot(lost["alpha"], ends, "^", color="0.4", alpha=0.4, ms=4, label="not found by then")
     elif y in _PREDICTIONS and not (lost := runs[runs["unconverged"]]).empty:
-        axes.plot(lost["alpha"], lost[y], "x", color="0.4", label="not converged", zorder=4)
+        axes.plot(lost["alpha"], lost[y], "x", color="0.4", ms=3, label="not converged", zorder=4)
 
 
 def _title(points: pd.DataFrame, models: list[str]) -> str:

@@ -22,6 +22,9 @@ def finished(table: pd.DataFrame, result: str) -> tuple[pd.DataFrame, list[str]]
     runs = table[(table["status"] == "ok") & table.reindex(columns=[result])[result].notna()].copy()
     if runs.empty:
         raise ValueError(f"table has no finished task with a value of {result}")
+    numbers = runs.filter(["n", "m", "seed", "converged", "settled", result])
+    if text := ", ".join(numbers.columns[numbers.map(lambda x: isinstance(x, str)).any()]):
+        raise ValueError(f"table has text in {text}: remove any row of units or repeated header")
     settings: Task = {"count": None, "coupling": None}
     for method in sorted({*runs["method"].map(str)}):
         if method not in SIMULATIONS:

@@ -109,5 +109,5 @@ def _check_comparable(sizes: list[pd.DataFrame]) -> None:
     if len({*map(len, ends)}) > 1 or np.ptp(ends, axis=0).max() > _SAME_MARGIN:
         raise ValueError(
             f"the effective margins of these sizes differ by more than {_SAME_MARGIN}, so they "
-            "have other thresholds: take the sizes that the sweep names, or Gaussian patterns"
+            "have other thresholds: sweep with Gaussian patterns, or pass exponent=None"
         )

@@ -22,15 +22,9 @@ class ParameterFile:
 
 
 def record_text(
-    chapter: str,
-    values: Mapping[str, Any],
-    versions: Mapping[str, str],
-    *,
-    typed: str = "",
-    solutions: bool = True,
+    chapter: str, values: Mapping[str, Any], versions: Mapping[str, str], *, solutions: bool = True
 ) -> str:
-    """`typed` is what names the notebook on the command line, if `chapter` does not."""
-    command = typed or chapter
+    """The record of a run, as YAML."""
     record = {
         "format": int(_FORMAT),
         "chapter": chapter,
@@ -38,10 +32,7 @@ def record_text(
         "versions": dict(versions),
         **({} if solutions else {"solutions": False}),
     }
-    return (
-        f"# To repeat this run, seeds included: symperceptron run {command} -f run.yaml -o DIR\n"
-        + yaml.safe_dump(record, sort_keys=False, allow_unicode=True)
-    )
+    return yaml.safe_dump(record, sort_keys=False, allow_unicode=True)
 
 
 def read_parameter_file(path: Path, *names: str) -> ParameterFile:

@@ -29,14 +29,13 @@ class Rerun(Job):
         notebook.metadata[records.KEY]["page_warnings"] = write_page(source, notebook, stage)
         plain = nbformat.writes(plain_notebook(notebook, References(source.root, source.chapter)))
         checks, numbers = records.of_kind(notebook, "check"), records.reported(notebook)
-        record = record_text(
-            source.name, self.values, versions(), typed=source.typed, solutions=self.solutions
-        )
+        record = record_text(source.name, self.values, versions(), solutions=self.solutions)
+        command = f"symperceptron run {source.typed} -f run.yaml -o DIR"
         for file, text in {
             f"{source.name}.ipynb": plain,
             "checks.json": json.dumps(checks, indent=1, ensure_ascii=False),
             "report.json": json.dumps(numbers, indent=1, ensure_ascii=False),
-            "run.yaml": record,
+            "run.yaml": f"# To repeat this run, seeds included: {command}\n{record}",
         }.items():
             (stage / file).write_text(text, encoding="utf-8")
         write_as_script(stage, f"{source.name}.ipynb", plain)

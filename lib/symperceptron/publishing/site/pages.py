@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shlex
 from collections.abc import Mapping
 
 from nbformat import NotebookNode
@@ -165,11 +166,13 @@ def _redraw(record: Record) -> str:
     if "parameters" not in record:
         return ""
     flags = [f"-p {name} {typed_text(value)}" for name, value in record["parameters"].items()]
-    command = " ".join([f"symperceptron run {record['typed']}", *flags, "-o results"])
+    # A folder holds one run of one notebook, so each has its own, apart from a reader's results.
+    folder = "redrawn/" + shlex.split(record["typed"])[0].rsplit(".", 1)[0]
+    command = " ".join([f"symperceptron run {record['typed']}", *flags, "-o", shlex.quote(folder)])
     advice = "These parameters change it:" if flags else "No parameter changes it."
     return (
         f":::{{dropdown}} Redraw\n:class-container: redraw\n\n"
-        f"This command writes the figure to `results/figures/{record['name']}.png`. {advice}\n"
+        f"This command writes the figure to `{folder}/figures/{record['name']}.png`. {advice}\n"
         f"{records.code_block(command, 'text')}\n:::\n"
     )
 
