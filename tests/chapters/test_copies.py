@@ -12,7 +12,7 @@ def test_many_copies_and_a_narrow_margin(rerun):
     onsets = result.data("thresholds-coupling").onset
     assert onsets[0] == pytest.approx(thresholds(Model(0.5, temperature=1)).onset)
     assert thresholds(Model(0.5)).onset < onsets[1] < onsets[0]
-    assert onsets[3:].isna().all()  # stronger couplings turn glassy or lock
+    assert onsets[2:].isna().all()  # stronger couplings turn glassy or lock
     # The thresholds of annealing here and below are from a separate solver.
     assert result.data("answer-count").alpha[1:].tolist() == pytest.approx([2.061] * 2, abs=2e-3)
 
