@@ -24,12 +24,15 @@ import pandas as pd
 from symperceptron import Model, thresholds
 from symperceptron.channel import Channels, _weight
 from symperceptron.theory import averages, phase_diagram, replica
+from symperceptron.theory.branches import theories
 from symperceptron.theory.phases import solution
 
 TARGETS = {Model(kappa=1.0): 100, Model(kappa=1.5, temperature=0.2): 30}
 SETTINGS = [(0, "constant"), (0.2, "constant"), (0.2, "linear")]
 RULES = [[(-1, 2)], [(-1, 0), (1, math.inf)], [(-2, -0.8), (0.8, 2)]]
 SLOWEST_RULE = 5  # times the symmetric one
+CACHES = [solution._cached_solution, Channels.of, _weight, theories.onsets, averages._kinks]
+CACHES += [averages.cells, averages.paramagnet_example, averages.perfect_example]
 BRACKET = (0.5, 3.0)
 REFERENCE = Path(__file__).parents[1] / "tests" / "theory" / "reference" / "thresholds.json"
 
@@ -71,9 +74,8 @@ def cold_time(work: Callable[[], object], repeats: int) -> float:
     """The median CPU time of `work`, with nothing remembered from earlier calls."""
     times = []
     for _ in range(repeats):
-        solution._cached_solution.cache_clear()
-        Channels.of.cache_clear()
-        _weight.cache_clear()
+        for remembered in CACHES:
+            remembered.cache_clear()
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
