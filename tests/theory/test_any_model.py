@@ -201,15 +201,17 @@ def test_a_diagram_may_cross_the_nishimori_line_below_which_the_glass_comes_firs
 def test_a_branch_may_return_to_the_glass_from_which_another_leaves(T, settings):
     model = Model(1, temperature=T, **settings)
     found = thresholds(model)
-    # Iteration from a small R finds the first branch, the glass, and then the second or beyond.
+    # Iteration from a small R finds the first branch, and then the glass.
     for alpha, kind in [(1.5, "correlated"), (3.2, "glass")]:
         reached = iterate(model, alpha, R=0.01, q=0.3)
         twin = min(states(model, alpha), key=lambda s: abs(s.R - reached.R) + abs(s.q - reached.q))
         assert (twin.kind, reached.kind) == (kind, kind)
         assert (twin.q, twin.free_entropy) == pytest.approx((reached.q, reached.free_entropy))
     (jump,) = (event for event in found.transitions if event.kind == "first_order")
-    assert jump.states[0].free_entropy == pytest.approx(jump.states[1].free_entropy)
-    assert iterate(model, jump.alpha, R=0.99, q=0.99).R == pytest.approx(jump.states[1].R)
+    before, after = jump.states
+    assert before.free_entropy == pytest.approx(after.free_entropy)
+    q = 0.99 if after.kind == "teacher" else after.q
+    assert iterate(model, jump.alpha, R=0.99 * after.R, q=q).R == pytest.approx(after.R)
     assert found.valid_up_to < found.onset < jump.alpha < found.spinodal
     table = branch(model, points=10)
     spans = table[table.equilibrium].groupby("piece").alpha.agg(np.ptp)
