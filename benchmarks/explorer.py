@@ -4,8 +4,9 @@
 
 It needs Chromium, and no built book. The diagrams are filling in meanwhile, as for a reader. The
 baseline is the library's `thresholds` and `states` at the same points, with empty caches. The exit
-status is 1 if the median move takes over 50 ms, or more than one move in twenty over 100 ms. On a
-busy machine, read the processor time of the page's main thread instead.
+status is 1 if the median move takes over 50 ms, or more than one move in twenty over 100 ms. Run
+it on an idle machine: on a busy one more redraws of the diagrams fall within each move, so even the
+processor time of the page's main thread is too high.
 """
 
 import os

@@ -3,7 +3,8 @@ document.addEventListener("DOMContentLoaded", () => {
   "use strict";
 
   const PAUSE = 300; // in ms. A view that has stood so long is a step of the browser's history.
-  const REDRAW = 60; // in ms
+  // In ms. The diagrams wait for several moves of a slider, but follow a drag in a diagram sooner.
+  const [REDRAW, REDRAW_DRAGGED] = [150, 60];
 
   const root = document.getElementById("explorer-app");
   const numerics = explorerNumerics();
@@ -86,7 +87,7 @@ document.addEventListener("DOMContentLoaded", () => {
     redraw ??= setTimeout(() => {
       redraw = undefined;
       drawDiagrams();
-    }, REDRAW);
+    }, diagramPlots.some(({ name }) => name === held) ? REDRAW_DRAGGED : REDRAW);
   }
 
   function showSolution() {
