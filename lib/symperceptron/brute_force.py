@@ -58,7 +58,7 @@ def channel(model: Model, label: int, omega: ArrayLike, v: float) -> tuple[Float
 
 
 def annealed_free_entropy(model: Model, alpha: float, R: float) -> float:
-    """H₂((1 + R)/2) + α ln G(R), with G a double sum over the two fields."""
+    """s₂((1 + R)/2) + α ln G(R), with G a double sum over the two fields."""
     check_single(model)
     u, weight = _grid(9, finite_ends(model.teacher_intervals))
     weight = weight * _gauss(u)

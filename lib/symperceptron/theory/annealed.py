@@ -1,4 +1,4 @@
-"""The annealed theory, φ(R) = H₂((1 + R)/2) + α ln G(R). See :doc:`/chapters/annealed`.
+"""The annealed theory, φ(R) = s₂((1 + R)/2) + α ln G(R). See :doc:`/chapters/annealed`.
 
 ``E`` averages over one example, and sums over its label. The functions take many R̂ at once.
 """
@@ -16,7 +16,7 @@ __all__: list[str] = []
 
 
 def entropy(R_hat: Floats) -> Floats:
-    """H₂((1 + R)/2) = ln 2cosh R̂ − R R̂, at R = tanh R̂ (eq-annealed-phi)."""
+    """s₂((1 + R)/2) = ln 2cosh R̂ − R R̂, at R = tanh R̂ (eq-annealed-phi)."""
     return log_2cosh_minus(R_hat) + R_hat * one_minus_tanh(R_hat)
 
 
