@@ -11,7 +11,7 @@ def test_narrow_margins_when_cold_with_frozen_chains(rerun):
     assert (last.theory, last.teacher, last.settled) == (1, 1, False)
     assert last.random < 0.5
     assert len(result.data("hysteresis-loop")) == 12
-    assert set(result.data("annealing").method) >= {"12 sweeps", "200 sweeps"}
+    assert set(result.data("annealing").method) >= {"16 sweeps", "150 sweeps"}
     library = next(check for check in result.checks if check["name"] == "library")
     assert "$T = 0.05$" in library["text"]
     assert "constant potential" in library["text"]
