@@ -59,6 +59,27 @@ def test_special_points_of_the_linear_potential_to_the_digits_known(kappa, theor
             assert f"{value:.{len(text) - 2}f}" == text
 
 
+def warm(temperature):
+    """Around T = 0.667 its three special points lie within 4e-4 of each other."""
+    return Model(2.5, temperature=temperature, potential="linear")
+
+
+def test_the_end_of_the_onset_line_is_not_lost_beside_a_critical_point():
+    found = special_points([warm(0.6), warm(0.7)], theory="annealed")
+    assert found.kind.tolist() == ["tricritical", "onset_end", "critical_end"]
+    there = thresholds(warm(found.temperature[1]), theory="annealed")
+    assert there.first_order[0] == pytest.approx(there.onset, rel=2e-8)
+
+
+def test_a_fold_just_below_the_onset_does_not_attract_the_jump():
+    below, here, above = (
+        thresholds(warm(T), theory="annealed") for T in (0.66696, 0.66697, 0.66698)
+    )
+    assert 0 < 1 - here.folds[1] / here.onset < 1e-6
+    between = (below.first_order[0] + above.first_order[0]) / 2
+    assert here.first_order[0] == pytest.approx(between, rel=1e-8)
+
+
 def test_a_critical_point_is_found_although_its_loop_is_too_shallow_to_see():
     path = heated(1.1238283491612304, "constant", 20, 40)
     (point,) = special_points(path, theory="annealed").itertuples()

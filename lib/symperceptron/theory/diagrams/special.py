@@ -119,13 +119,15 @@ def identify(*pair: Solution) -> SpecialPoint | None:
     gauge: Callable[[Solution, Solution], tuple[float, State] | None]
     flipped = poorer.curve.pieces[0].rising != richer.curve.pieces[0].rising
     more_folds = len(richer.curve.pieces) - len(poorer.curve.pieces)
-    match flipped, more_folds, len(_changes(richer)) - len(_changes(poorer)):
+    more_changes = len(_changes(richer)) - len(_changes(poorer))
+    more_jumps = len(richer.jumps) - len(poorer.jumps)
+    match flipped, more_folds, more_changes:
         case True, 1, 0:
             kind, gauge = "tricritical", _onset_curvature
-        case False, 2, 0 | 1:
+        case False, 2, 0 | 1 if more_jumps == more_changes:  # or an onset has ended as well
             kind, gauge = "critical_end", _extreme_slope
         case False, 0, 1:
-            kind, gauge = "triple" if len(richer.jumps) > len(poorer.jumps) else "onset_end", _gap
+            kind, gauge = "triple" if more_jumps > 0 else "onset_end", _gap
         case _:
             return None
     first, second = gauge(poorer, richer), gauge(richer, richer)

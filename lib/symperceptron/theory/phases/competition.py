@@ -64,7 +64,7 @@ def crossing(before: Phase, after: Phase, start: float = 0.0) -> float:
             return min(max(tie(before, after, rough, exact=True), low), high)
     # At an onset, or across a loop too small for φ to resolve, one begins where the other ends.
     follows = after.span[1] > high and 0 <= high - after.span[0] <= 1e-6 * high
-    return (low + high) / 2 if follows else math.inf
+    return high if follows else math.inf  # of several that follow, `changes` takes the first
 
 
 def _heir(before: Phase, phases: Sequence[Phase]) -> Phase:
