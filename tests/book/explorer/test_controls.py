@@ -104,6 +104,19 @@ def test_a_control_and_what_it_moves_are_on_screen_together(
         assert all(other.evaluate(ON_SCREEN) for other in [part, *controls])
 
 
+@pytest.mark.parametrize("width", [1280, 390])
+def test_no_number_loses_a_digit(explorer, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    whole = explorer.app.get_by_role("textbox").all()
+    if width == 1280:  # on a phone, the table scrolls sideways
+        whole.append(explorer.app.get_by_role("group", name="Table of states"))
+    # The widest row of the table, and as many digits as a click on a special point gives.
+    for view in ("kappa=0.7&temperature=0&alpha=0.9", "kappa=0.86238&temperature=0.061488"):
+        explorer.visit(view)
+        for part in [explorer.app, *whole]:
+            assert part.evaluate("part => part.scrollWidth - part.clientWidth") == 0
+
+
 def test_the_diagrams_stay_in_place_as_states_come_and_go(explorer):
     places, counts = set(), set()
     for alpha in (0.5, 1.405, 1.42):
