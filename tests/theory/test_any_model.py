@@ -220,6 +220,34 @@ def test_a_branch_may_return_to_the_glass_from_which_another_leaves(T, settings)
         phase_diagram([model])
 
 
+@pytest.mark.slow
+def test_a_jump_early_in_a_long_glass_is_where_the_free_entropies_cross():
+    model = Model(0.3, temperature=0.1, noise=0.3)  # its glass lasts up to α = 1e4
+    *_, jump = (event for event in thresholds(model).transitions if event.kind == "first_order")
+    glass, teacher = jump.states
+    assert (glass.kind, teacher.kind) == ("glass", "teacher")
+    assert glass.free_entropy == pytest.approx(teacher.free_entropy)
+    assert equilibrium(model, 250).kind == "teacher"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"kappa": 1, "noise": 0.05},
+        pytest.param({"kappa": 1, "student_kappa": 1.2}, marks=pytest.mark.long),
+        {"rule": "sign", "noise": 0.4, "potential": "linear"},
+    ],
+)
+def test_the_coldest_students_who_must_err_have_the_states_that_iteration_finds(settings):
+    model = Model(temperature=1e-4, **settings)
+    assert thresholds(model).valid_up_to < 1
+    reached = iterate(model, 4, R=0.01, q=0.99)
+    twin = min(states(model, 4), key=lambda s: abs(s.R - reached.R) + abs(s.q - reached.q))
+    assert (1 - twin.q, twin.free_entropy) == pytest.approx((1 - reached.q, reached.free_entropy))
+    assert equilibrium(model, 330).R > 0.97
+
+
 def test_a_margin_within_rounding_of_the_teachers_is_the_teachers():
     plain = Model(0.3, temperature=0.5)
     assert thresholds(replace(plain, student_kappa=0.1 + 0.2)) == thresholds(plain)

@@ -4,8 +4,9 @@ Each is for a batch of states. This module places the nodes and guards the digit
 equations need not.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -131,12 +132,21 @@ def _joined(examples: list[Example]) -> Example:
     return Example(Rule(rule[0].astype(np.intp), *rule[1:]), P, dP, d2P, Response(*Z))
 
 
-@lru_cache(maxsize=64)
-def _kinks(student: Channel, cell: Cell) -> list[float]:
-    """Where the student's cost bends, measured from the boundary of a cell."""
+def _corners(student: Channel, cell: Cell, v: Floats) -> Iterator[tuple[Floats | float, Floats]]:
+    """Each mean field at which ln Z turns, from the boundary of a cell, and the turn's width."""
+    width, ends = np.sqrt(v), np.subtract(student.boundaries, cell.boundary)
     pieces = [piece for label in LABELS for piece in student.pieces(label, origin=cell.boundary)]
-    ends = {end for piece in pieces for end in piece[:2] if np.isfinite(end)}
-    return sorted(end for end in ends if cell.images == 1 or end >= -cell.boundary)
+    kinks = sorted({end for piece in pieces for end in piece[:2] if np.isfinite(end)})
+    yield from ((kink, width) for kink in kinks if cell.images == 1 or kink >= -cell.boundary)
+    # ln Z follows the Gaussian tail from a boundary, until that sinks below the weight of an error.
+    for _, action, slope in student.wrong[:1]:
+        depth = np.sqrt(max(2 * action - np.log1p(4 * np.pi * action), 0))  # in widths
+        if ((reach := depth * width + slope * v) > 6 * width).any():
+            sharp = width / max(depth / 2, 1)
+            yield from ((end + side * reach, sharp) for end in ends for side in (-1, 1))
+            for low, high in pairwise(ends):  # or until it meets the tail from the next boundary
+                if (high - low < 3 * reach).any():
+                    yield (low + high) / 2, 2 * v / (high - low)
 
 
 def equal_spacing(channels: Channels, q: Floats, v: Floats, teacher_width: Floats) -> Floats:
@@ -174,13 +184,10 @@ def _in_cell(channels: Channels, cell: Cell, overlaps: Overlaps, fineness: float
 
     # While q ≤ R most students err only near the boundary. Else ln Z turns corners far from it too.
     far_errors = channels.far_errors or (lag > 1e-6 * q * v).any()
-    teacher_width, width = np.sqrt(teacher_v) / gain, np.sqrt(v) / root_q
+    teacher_width = np.sqrt(teacher_v) / gain
     steps = [Step(-teacher_offset / gain, teacher_width)]
-    # ln Z falls for √(2V/T) widths, until a Gaussian tail sinks below the weight of an error.
-    wide = [np.sqrt(2 * k.action) / 4 for k in channels.student.wrong[:1] if k.action > 20]
-    kinks = product(_kinks(channels.student, cell), [1, *wide])
-    for kink, scale in kinks if far_errors else [(0, 1)]:
-        steps.append(Step((kink - student_offset) / root_q, scale * width))
+    for field, span in _corners(channels.student, cell, v) if far_errors else [(0, np.sqrt(v))]:
+        steps.append(Step((field - student_offset) / root_q, span / root_q))
     smooth = not far_errors and len(cells(channels.teacher)) == 1 and spread.all()
     rule = graded_rule(
         origin,

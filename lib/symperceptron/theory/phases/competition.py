@@ -12,6 +12,7 @@ from scipy.optimize import brentq
 
 from symperceptron.inputs import LARGEST_ALPHA
 from symperceptron.numerics import Floats, Interval
+from symperceptron.numerics.roots import zeros
 from symperceptron.theory.phases.phase import Curved, Phase
 
 _SAMPLES = 24  # on the range of α that two phases share
@@ -43,11 +44,12 @@ def tie(before: Phase, after: Phase, alpha: float, *, exact: bool = False) -> fl
 
 def _gaining(before: Phase, after: Phase, low: float, high: float) -> list[Interval]:
     """The ranges of α in which φ(after) − φ(before) grows. Each holds at most one crossing."""
-    alpha = np.linspace(low, high, _SAMPLES)
+    alpha = np.expm1(np.linspace(np.log1p(low), np.log1p(high), _SAMPLES))  # over many decades
+    alpha[[0, -1]] = low, high
     slope = _gain(before, after, alpha)[1]
-    i = np.flatnonzero(np.diff(slope > 0))
-    turns = alpha[i] + (alpha[i + 1] - alpha[i]) * slope[i] / (slope[i] - slope[i + 1])
-    return list(pairwise([low, *turns.tolist(), high]))[int(slope[0] <= 0) :: 2]
+    brackets = (alpha[i : i + 2].tolist() for i in np.flatnonzero(np.diff(slope > 0)))
+    turns = (next(zeros(lambda a: _gain(before, after, a)[1, 0], b, 1e-6), b[0]) for b in brackets)
+    return list(pairwise([low, *turns, high]))[int(slope[0] <= 0) :: 2]
 
 
 def crossing(before: Phase, after: Phase, start: float = 0.0) -> float:
