@@ -161,7 +161,9 @@ document.addEventListener("DOMContentLoaded", () => {
   /* The layout, and the events */
 
   const group = (style, all) => html("div", { class: style }, ...all.map((one) => one.element));
-  const scrolling = { tabindex: 0, role: "group", "aria-label": "Table of states" };
+  const tableBox = html("div", { class: "explorer-states", role: "group", "aria-label": "Table of states" }, table);
+  // It is a tab stop only while it scrolls.
+  new ResizeObserver(() => (tableBox.tabIndex = tableBox.scrollWidth > tableBox.clientWidth ? 0 : -1)).observe(table);
   const alphaSlider = sliders.at(-1).range;
   alphaSlider.after(zoom.element);
   filled(root, { role: "group", "aria-label": "Explorer", class: "explorer-ready" }).replaceChildren(
@@ -170,7 +172,7 @@ document.addEventListener("DOMContentLoaded", () => {
     html("div", { class: "explorer-panel" }, group("explorer-sliders", sliders), alert, headline),
     group("explorer-pair", branchPlots),
     branchLegend,
-    html("div", { class: "explorer-states", ...scrolling }, table),
+    tableBox,
     status,
     group("explorer-pair", diagramPlots),
     diagramLegend,

@@ -177,7 +177,7 @@ def test_from_the_disk_no_other_download_replaces_the_chapter(visit, page):
 def test_on_a_phone_the_command_of_a_figure_wraps_between_its_flags(visit, page):
     visit("chapters/annealed.html", 390)
     fold = page.locator("#fig-annealed-diagram .redraw")
-    fold.get_by_text("Redraw").click()
+    fold.get_by_text("Redraw", exact=True).click()
     assert re.fullmatch(
         r"symperceptron run annealed( -p \S+ \S+)+ -o redrawn/annealed",
         fold.locator("pre").inner_text(),

@@ -117,6 +117,12 @@ def test_no_number_loses_a_digit(explorer, page, width):
             assert part.evaluate("part => part.scrollWidth - part.clientWidth") == 0
 
 
+def test_the_table_is_a_tab_stop_while_it_scrolls(explorer, page):
+    for width, index in ((320, "0"), (1280, "-1"), (320, "0")):
+        page.set_viewport_size({"width": width, "height": 800})
+        expect(page.locator(".explorer-states")).to_have_attribute("tabindex", index)
+
+
 def test_the_diagrams_stay_in_place_as_states_come_and_go(explorer):
     places, counts = set(), set()
     for alpha in (0.5, 1.405, 1.42):

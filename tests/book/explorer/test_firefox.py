@@ -92,6 +92,7 @@ def firefox(tmp_path_factory):
         driver.cleanup()
 
 
+@pytest.mark.long
 def test_the_main_jobs(address, firefox):
     """In one test, so that a run on many cores starts one Firefox."""
     jobs = [solve, step, drag, keep_the_address, go_to_a_special_point, save]

@@ -65,6 +65,7 @@ def assert_special_points_are_the_librarys(explorer, plot, theory, **held):
     return set(names)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("temperature", "potential"), [(0.15, "linear"), (0.6, "constant")])
 def test_special_points_are_the_librarys(open_explorer, address, temperature, potential):
     held = {"potential": potential, "theory": "annealed"}
