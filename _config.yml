@@ -30,7 +30,7 @@ sphinx:
   recursive_update: true
   config:
     language: en
-    slowest_chapters: [monte_carlo, message_passing, atlas, copies, glass, finite_size, stability, symmetry, linear_potential]
+    slowest_chapters: [monte_carlo, glass, atlas, copies, message_passing, symmetry, stability, linear_potential, finite_size]
     napoleon_use_ivar: true
     napoleon_attr_annotations: false
     autodoc_member_order: bysource

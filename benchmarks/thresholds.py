@@ -31,7 +31,7 @@ TARGETS = {Model(kappa=1.0): 100, Model(kappa=1.5, temperature=0.2): 30}
 SETTINGS = [(0, "constant"), (0.2, "constant"), (0.2, "linear")]
 RULES = [[(-1, 2)], [(-1, 0), (1, math.inf)], [(-2, -0.8), (0.8, 2)]]
 SLOWEST_RULE = 5  # times the symmetric one
-CACHES = [solution._cached_solution, Channels.of, _weight, theories.onsets, averages._kinks]
+CACHES = [solution._cached_solution, Channels.of, _weight, theories.onsets]
 CACHES += [averages.cells, averages.paramagnet_example, averages.perfect_example]
 BRACKET = (0.5, 3.0)
 REFERENCE = Path(__file__).parents[1] / "tests" / "theory" / "reference" / "thresholds.json"
