@@ -92,6 +92,15 @@ def test_copies(copies):
     assert_the_equilibrium_is_right(copies)
 
 
+@pytest.mark.slow
+def test_copies_of_the_sign_rule_learn_in_proportion_to_the_least_alpha():
+    copies = Copies(Model(rule="sign", temperature=0.74), count=7, coupling=0.2)
+    alphas = np.geomspace(1e-6, 3e-11, 30)
+    overlaps = [equilibrium(copies, alpha).R for alpha in alphas]
+    # The quadrature of R has an absolute error of about 1e-13.
+    assert overlaps == pytest.approx(alphas * overlaps[0] / alphas[0], rel=1e-5, abs=1e-12)
+
+
 @pytest.mark.parametrize("model", [*map(one_student, range(12))])
 def test_no_stable_state_is_left_out(model):
     """Iteration reaches only listed states, and the glass, of which few are listed, is unstable."""

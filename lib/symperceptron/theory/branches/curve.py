@@ -164,7 +164,8 @@ class Curve:
             return np.asarray(excess / scale[active])
 
         low, high = np.clip(piece.t, self.t[0] - _UNTRACED, self.top)
-        return rising_roots(miss, t, slope=slope / scale, low=low, high=high, noise=1e-7)
+        noise = np.maximum(1e-7, 1e-14 * np.exp(-t))  # a tiny R ∝ exp t keeps the rounding of 1
+        return rising_roots(miss, t, slope=slope / scale, low=low, high=high, noise=noise)
 
 
 @lru_cache(maxsize=16)
