@@ -94,11 +94,14 @@ def test_copies(copies):
 
 @pytest.mark.slow
 def test_copies_of_the_sign_rule_learn_in_proportion_to_the_least_alpha():
-    copies = Copies(Model(rule="sign", temperature=0.74), count=7, coupling=0.2)
-    alphas = np.geomspace(1e-6, 3e-11, 30)
+    copies = any_copies(140)
+    assert copies.model.rule == "sign"
+    alphas = np.array([*np.geomspace(1e-6, 3e-11, 30), 1e-12])
     overlaps = [equilibrium(copies, alpha).R for alpha in alphas]
     # The quadrature of R has an absolute error of about 1e-13.
-    assert overlaps == pytest.approx(alphas * overlaps[0] / alphas[0], rel=1e-5, abs=1e-12)
+    expected = alphas * overlaps[0] / alphas[0]
+    assert overlaps[:-1] == pytest.approx(expected[:-1], rel=1e-5, abs=1e-12)
+    assert 0 < overlaps[-1] < 1e-10  # it is taken at the least α that can be solved
 
 
 @pytest.mark.parametrize("model", [*map(one_student, range(12))])
