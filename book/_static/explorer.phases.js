@@ -98,7 +98,9 @@ function explorerPhases(numerics, equations) {
 
   function curved(model, { rising, points }, endless) {
     const ends = [points[0].alpha, endless ? Infinity : points.at(-1).alpha];
-    function at(alpha) {
+    const known = new Map(); // each plot asks again for the states at the jumps
+    const at = (alpha) => known.get(alpha) ?? known.set(alpha, solvedAt(alpha)).get(alpha);
+    function solvedAt(alpha) {
       const n = points.findIndex((point) => (rising ? point.alpha >= alpha : point.alpha <= alpha));
       if (n < 0) return equations.melted(model, points.at(-1), alpha);
       if (points[n].alpha === alpha) return points[n];
