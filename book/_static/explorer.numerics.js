@@ -64,11 +64,12 @@ function explorerNumerics() {
    */
   function nodesAroundStep(centre, width, low, high) {
     const u = (x) => Math.asinh(x / width) + Math.asinh((x + 2 * centre) / width);
+    const length = (a, b) => Math.sqrt(a * a + b * b); // much faster than a power, or Math.hypot
     const [first, last] = [u(Math.max(low, -centre)), u(Math.min(high, REACH + 1 - centre))];
     const count = Math.max(48, Math.ceil((last - first) / 0.14));
     return midpoints(first, last, count).map(({ x: u, weight: du }) => {
       const x = width * Math.sinh(u / 2 - Math.asinh(centre / (width * Math.cosh(u / 2))));
-      const slope = (x * x + width ** 2) ** -0.5 + ((x + 2 * centre) ** 2 + width ** 2) ** -0.5;
+      const slope = 1 / length(x, width) + 1 / length(x + 2 * centre, width);
       return { x, weight: (2 * g(centre + x) * du) / slope };
     });
   }

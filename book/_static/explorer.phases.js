@@ -17,7 +17,7 @@ function explorerPhases(numerics, equations) {
   function saddleNear(model, R_hat, a, b) {
     const share = a === b ? 0 : log(R_hat / a.R_hat) / log(b.R_hat / a.R_hat);
     const guess = a.logRatio + share * (b.logRatio - a.logRatio);
-    const found = equations.theories[model.theory].saddle(model, R_hat, guess);
+    const found = equations.theories[model.theory].saddle(model, R_hat, guess, a.slope);
     const finite = Number.isFinite(log(found.alpha) + found.entropic + found.energetic);
     if (!finite || abs(found.residual) > 1e-6) throw new Unsolved("the equations are not met");
     return found;

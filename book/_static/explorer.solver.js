@@ -29,10 +29,12 @@ function explorerSolver(numerics) {
       const root = sqrt(v);
       const near = y / root;
       const far = max((-y - length) / root, -40);
+      const gNear = g(near);
+      const gFar = g(far);
       return {
         P: Phi(-sigma * near) - sigma * Phi(far),
-        dP: (sigma * (g(far) - g(near))) / root,
-        d2P: (sigma * (near * g(near) + far * g(far))) / v,
+        dP: (sigma * (gFar - gNear)) / root,
+        d2P: (sigma * (near * gNear + far * gFar)) / v,
       };
     };
   }
@@ -45,7 +47,7 @@ function explorerSolver(numerics) {
   function piece(m, v, beta, depth) {
     const root = sqrt(v);
     const beyond = (d) => exp(beta * ((beta * v) / 2 - m)) * Phi((m - d - beta * v) / root);
-    const edge = (d) => (exp(-beta * d) * g((m - d) / root)) / root;
+    const edge = (d) => exp(-beta * d - (m - d) ** 2 / (2 * v)) / (root * sqrt(2 * PI));
     const U = depth < Infinity ? beyond(0) - beyond(depth) : beyond(0);
     const edges = depth < Infinity ? edge(0) - edge(depth) : edge(0);
     return { U, dU: edges - beta * U, UV: (m - beta * v) * U + v * edges };
@@ -56,12 +58,12 @@ function explorerSolver(numerics) {
   function studentChannel(model) {
     const { length } = geometry(model);
     const [teacher, beta] = [teacherChannel(model), 1 / model.temperature];
+    const error = exp(-beta);
     const response = (Z, dZ, d2Z, ZV) => ({ Z, f: dZ / Z, c: d2Z / Z, V: ZV / Z });
 
     /** eq-channel-constant. At T = 0 it is the teacher's channel, whatever the potential. */
     function constant(sigma, y, v) {
       const { P, dP, d2P } = teacher(sigma, y, v);
-      const error = exp(-beta);
       const rest = 1 - error;
       return response(error + rest * P, rest * dP, rest * d2P, error * (1 - P));
     }
@@ -188,13 +190,18 @@ function explorerSolver(numerics) {
   const LARGEST_LOG_RATIO = -1e-6;
 
   const replica = {
-    /** The solution on the branch at R̂, from a guess of ln(q̂/R̂). At T = 0, q̂ = R̂. */
-    saddle(model, R_hat, guess) {
+    /** The solution at R̂, from a guess of ln(q̂/R̂) and of its equation's slope. At T = 0, q̂ = R̂. */
+    saddle(model, R_hat, guess, slope = 0.5) {
       if (model.temperature === 0) return replicaSaddle(model, R_hat, R_hat);
-      let last;
-      const at = (x) => (last = replicaSaddle(model, R_hat, R_hat * exp(x)));
-      const root = numerics.risingRoot((x) => at(x).residual, guess, 0.5, LARGEST_LOG_RATIO, 1e-10);
-      if (root !== LARGEST_LOG_RATIO) return last;
+      let first, last;
+      function at(x) {
+        last = replicaSaddle(model, R_hat, R_hat * exp(x));
+        first ??= last;
+        return last;
+      }
+      const root = numerics.risingRoot((x) => at(x).residual, guess, slope, LARGEST_LOG_RATIO, 1e-10);
+      const secant = (last.residual - first.residual) / (last.logRatio - first.logRatio);
+      if (root !== LARGEST_LOG_RATIO) return { ...last, slope: secant > 0.05 ? secant : slope };
       const [below, above] = [last.residual, at(0).residual];
       return above > 0 ? at((root * above) / (above - below)) : last;
     },
